@@ -1,0 +1,32 @@
+/* Sharing memory with CUDA code. pixlane works in each device's primary context and leaves its
+ * flags alone, so pointers from the CUDA runtime, PyTorch, CuPy and FFmpeg are usable as they are.
+ * This header needs no CUDA header, and goes with any. */
+#ifndef PIXLANE_CUDA_H
+#define PIXLANE_CUDA_H
+
+#include <pixlane/image.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The same type as CUstream and cudaStream_t. */
+typedef struct CUstream_st *pxl_cuda_stream;
+
+/* In place of a stream: the pixels are complete whenever the image is handed to pixlane. */
+#define PXL_CUDA_NO_STREAM ((pxl_cuda_stream)(intptr_t)-1)
+
+/* Describes the caller's device memory, without copying it; `desc->planes` are device addresses.
+ * Planes that CUDA does not know, or that run past their allocation, are refused.
+ *
+ * `stream` produces the pixels (null is the legacy default stream) and must outlive the image. Each
+ * time the image is used, the device first waits for what has been queued on that stream so far;
+ * the host does not. */
+PXL_API pxl_status pxl_cuda_wrap(pxl_device *device, const pxl_image_desc *desc,
+                                 pxl_cuda_stream stream, pxl_image **image);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

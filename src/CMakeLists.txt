@@ -1,0 +1,16 @@
+# Helpers with no state, which libpixlane-io and the command compile in too.
+add_library(pixlane-base STATIC base/platform.c base/sized_struct.c base/text.c)
+target_include_directories(pixlane-base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
+target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
+add_library(pixlane-objects OBJECT
+  base/error.c
+  image/format.c)
+target_compile_definitions(pixlane-objects PRIVATE PXL_VERSION_TEXT="${PROJECT_VERSION}")
+target_link_libraries(pixlane-objects PUBLIC pixlane-base JPEG::JPEG)
+
+add_library(pixlane SHARED)
+target_link_libraries(pixlane PRIVATE pixlane-objects)
+target_include_directories(pixlane PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                          $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(pixlane PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)

@@ -1,0 +1,162 @@
+#include "base/platform.h"
+
+#include <dlfcn.h>
+#include <sched.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+#include <unistd.h>
+
+#if defined(__x86_64__)
+#include <cpuid.h>
+#endif
+
+#define CACHE_LINE 64
+
+void pxl_mutex_init(pxl_mutex *mutex)
+{
+    pthread_mutex_init(mutex, NULL);
+}
+
+void pxl_mutex_destroy(pxl_mutex *mutex)
+{
+    pthread_mutex_destroy(mutex);
+}
+
+void pxl_mutex_lock(pxl_mutex *mutex)
+{
+    pthread_mutex_lock(mutex);
+}
+
+void pxl_mutex_unlock(pxl_mutex *mutex)
+{
+    pthread_mutex_unlock(mutex);
+}
+
+void pxl_condition_init(pxl_condition *condition)
+{
+    pthread_cond_init(condition, NULL);
+}
+
+void pxl_condition_destroy(pxl_condition *condition)
+{
+    pthread_cond_destroy(condition);
+}
+
+void pxl_condition_wait(pxl_condition *condition, pxl_mutex *mutex)
+{
+    pthread_cond_wait(condition, mutex);
+}
+
+void pxl_condition_wake_one(pxl_condition *condition)
+{
+    pthread_cond_signal(condition);
+}
+
+void pxl_condition_wake_all(pxl_condition *condition)
+{
+    pthread_cond_broadcast(condition);
+}
+
+bool pxl_thread_start(pxl_thread *thread, void *(*run)(void *), void *argument)
+{
+    sigset_t all;
+    sigset_t before;
+    sigfillset(&all);
+    /* Blocked, these would kill the process without a word from its handlers. */
+    sigdelset(&all, SIGSEGV);
+    sigdelset(&all, SIGBUS);
+    sigdelset(&all, SIGFPE);
+    pthread_sigmask(SIG_SETMASK, &all, &before);
+    const bool started = pthread_create(thread, NULL, run, argument) == 0;
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    return started;
+}
+
+void pxl_thread_join(pxl_thread thread)
+{
+    pthread_join(thread, NULL);
+}
+
+void pxl_run_once(pxl_once *once, void (*run)(void))
+{
+    pthread_once(once, run);
+}
+
+double pxl_seconds(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (double)now.tv_sec + (double)now.tv_nsec * 1e-9;
+}
+
+void *pxl_library_open(const char *name, char *why, size_t why_size)
+{
+    void *library = dlopen(name, RTLD_NOW | RTLD_LOCAL);
+    if (!library)
+        snprintf(why, why_size, "%s", dlerror());
+    return library;
+}
+
+void *pxl_library_symbol(void *library, const char *name)
+{
+    return dlsym(library, name);
+}
+
+void *pxl_aligned_allocate(uint64_t size)
+{
+    void *memory = NULL;
+    if (size > PTRDIFF_MAX || posix_memalign(&memory, CACHE_LINE, size) != 0)
+        return NULL;
+    return memory;
+}
+
+void pxl_aligned_free(void *memory)
+{
+    free(memory);
+}
+
+unsigned pxl_core_count(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) == 0)
+        return (unsigned)CPU_COUNT(&allowed);
+    const long online = sysconf(_SC_NPROCESSORS_ONLN);
+    return online > 0 ? (unsigned)online : 1;
+}
+
+uint64_t pxl_host_memory_bytes(void)
+{
+    return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
+}
+
+void pxl_processor_name(char *name, size_t size)
+{
+    snprintf(name, size, "CPU");
+#if defined(__x86_64__)
+    unsigned words[13] = {0};
+    for (size_t leaf = 0; leaf < 3; leaf++) {
+        unsigned *part = words + 4 * leaf;
+        if (!__get_cpuid(0x80000002U + leaf, part, part + 1, part + 2, part + 3))
+            return;
+    }
+    const char *brand = (const char *)words + strspn((const char *)words, " ");
+    int length = (int)strlen(brand);
+    while (length > 0 && brand[length - 1] == ' ')
+        length--;
+    if (length > 0)
+        snprintf(name, size, "%.*s", length, brand);
+#endif
+}
+
+bool pxl_has_avx2(void)
+{
+#if defined(__x86_64__)
+    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
+           __builtin_cpu_supports("bmi2");
+#else
+    return false;
+#endif
+}

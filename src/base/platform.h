@@ -1,0 +1,56 @@
+/* All that the core library needs of the operating system: threads, a clock, loading libraries and
+ * facts about the machine. A port touches this file and platform.c. */
+#ifndef PXL_BASE_PLATFORM_H
+#define PXL_BASE_PLATFORM_H
+
+#include <pixlane/status.h>
+
+#include <pthread.h>
+
+typedef pthread_mutex_t pxl_mutex;
+typedef pthread_cond_t pxl_condition;
+typedef pthread_t pxl_thread;
+typedef pthread_once_t pxl_once;
+#define PXL_ONCE_INIT PTHREAD_ONCE_INIT
+
+void pxl_mutex_init(pxl_mutex *mutex);
+void pxl_mutex_destroy(pxl_mutex *mutex);
+void pxl_mutex_lock(pxl_mutex *mutex);
+void pxl_mutex_unlock(pxl_mutex *mutex);
+
+void pxl_condition_init(pxl_condition *condition);
+void pxl_condition_destroy(pxl_condition *condition);
+void pxl_condition_wait(pxl_condition *condition, pxl_mutex *mutex);
+void pxl_condition_wake_one(pxl_condition *condition);
+void pxl_condition_wake_all(pxl_condition *condition);
+
+/* The new thread blocks all signals, so that they reach the program's own threads. */
+bool pxl_thread_start(pxl_thread *thread, void *(*run)(void *), void *argument);
+void pxl_thread_join(pxl_thread thread);
+void pxl_run_once(pxl_once *once, void (*run)(void));
+
+/* Seconds on a clock that never goes back. */
+double pxl_seconds(void);
+
+/* Null on failure, with the loader's reason in `why`. Libraries stay loaded for good. */
+void *pxl_library_open(const char *name, char *why, size_t why_size);
+void *pxl_library_symbol(void *library, const char *name);
+
+/* Memory aligned to a cache line; null on failure. */
+void *pxl_aligned_allocate(uint64_t size);
+void pxl_aligned_free(void *memory);
+
+/* The cores that this process may run on. */
+unsigned pxl_core_count(void);
+uint64_t pxl_host_memory_bytes(void);
+void pxl_processor_name(char *name, size_t size);
+
+/* Hot CPU code is built twice: plain, and under PXL_TARGET_AVX2 for when pxl_has_avx2() holds. */
+bool pxl_has_avx2(void);
+#if defined(__x86_64__)
+#define PXL_TARGET_AVX2 __attribute__((target("avx2,fma,bmi,bmi2")))
+#else
+#define PXL_TARGET_AVX2
+#endif
+
+#endif

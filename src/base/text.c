@@ -1,0 +1,72 @@
+#include "base/text.h"
+
+#include "base/checked.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+#define LONGEST_NAME 63
+
+static int lower(char letter)
+{
+    return letter >= 'A' && letter <= 'Z' ? letter - 'A' + 'a' : letter;
+}
+
+static bool starts_with(const char *name, const char *start)
+{
+    for (; *start; name++, start++)
+        if (lower(*name) != lower(*start))
+            return false;
+    return true;
+}
+
+bool pxl_same_name(const char *a, const char *b)
+{
+    return strlen(a) == strlen(b) && starts_with(a, b);
+}
+
+bool pxl_name_contains(const char *name, const char *part)
+{
+    for (; *name; name++)
+        if (starts_with(name, part))
+            return true;
+    return false;
+}
+
+static size_t edit_distance(const char *a, const char *b, size_t b_length)
+{
+    size_t row[LONGEST_NAME + 1];
+    for (size_t j = 0; j <= b_length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= b_length; j++) {
+            const size_t replaced = diagonal + (lower(*a) != lower(b[j - 1]));
+            diagonal = row[j];
+            row[j] = pxl_min(replaced, pxl_min(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[b_length];
+}
+
+void pxl_suggestion_offer(pxl_suggestion *suggestion, const char *name)
+{
+    const size_t length = strlen(suggestion->wanted);
+    if (length > LONGEST_NAME)
+        return;
+    const size_t distance = edit_distance(name, suggestion->wanted, length);
+    if (distance > (length + 1) / 2 || (suggestion->best && distance >= suggestion->distance))
+        return;
+    suggestion->best = name;
+    suggestion->distance = distance;
+}
+
+void pxl_append(char *text, size_t capacity, const char *format, ...)
+{
+    const size_t used = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + used, capacity - used, format, arguments);
+    va_end(arguments);
+}

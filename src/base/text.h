@@ -1,0 +1,25 @@
+/* Matching names. ASCII only, so that the locale changes nothing. */
+#ifndef PXL_BASE_TEXT_H
+#define PXL_BASE_TEXT_H
+
+#include <stdbool.h>
+#include <stddef.h>
+
+bool pxl_same_name(const char *a, const char *b);
+bool pxl_name_contains(const char *name, const char *part);
+
+/* Finds the nearest of several names to a misspelt one: start with {.wanted = …}, offer each name,
+ * then read `best`, which stays null if none is close. */
+typedef struct pxl_suggestion {
+    const char *wanted;
+    const char *best;
+    size_t distance;
+} pxl_suggestion;
+
+void pxl_suggestion_offer(pxl_suggestion *suggestion, const char *name);
+
+/* Appends to a terminated string, cutting off what does not fit. */
+void pxl_append(char *text, size_t capacity, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));
+
+#endif

@@ -1,0 +1,21 @@
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+
+# pixlane_test(NAME SOURCES … LIBRARIES … LABELS …) builds tests/test-NAME and registers it.
+# Labels: `threads` also runs under ThreadSanitizer.
+function(pixlane_test name)
+  cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
+  add_executable(test-${name} ${ARG_SOURCES})
+  target_include_directories(test-${name} PRIVATE ${PROJECT_SOURCE_DIR}/tests)
+  target_link_libraries(test-${name} PRIVATE ${ARG_LIBRARIES} PkgConfig::CMOCKA)
+  set_target_properties(test-${name} PROPERTIES
+                        RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
+  add_test(NAME ${name} COMMAND test-${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}")
+endfunction()
+
+foreach(folder io cli fuzz)
+  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
