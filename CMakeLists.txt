@@ -36,6 +36,11 @@ if(PIXLANE_SANITIZE)
   add_compile_options(-fsanitize=${PIXLANE_SANITIZE} -fno-sanitize-recover=all
                       -fno-omit-frame-pointer)
   add_link_options(-fsanitize=${PIXLANE_SANITIZE})
+  add_compile_definitions(PXL_SANITIZED)
+endif()
+if(PIXLANE_FUZZ)
+  add_compile_options(-fsanitize=fuzzer-no-link)
+  add_link_options(-fsanitize=fuzzer-no-link)
 endif()
 
 find_package(Threads REQUIRED)

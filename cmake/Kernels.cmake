@@ -1,0 +1,77 @@
+# pixlane_add_kernels(TARGET NAME SOURCE) builds one kernel source for every target, and adds it to
+# TARGET as `const pxl_module pxl_NAME_module`.
+
+option(PIXLANE_CUDA "Build the CUDA kernels, with nvcc, clang or both" ON)
+option(PIXLANE_USE_NVCC "Use nvcc where it is installed" ON)
+set(PIXLANE_CUDA_ARCHITECTURES "75;80;90;100;120" CACHE STRING
+    "What nvcc makes machine code for; those it does not know are left out")
+set(PIXLANE_KERNEL_FLAGS "" CACHE STRING "More flags for nvcc, such as -lineinfo")
+
+set(nvcc_targets "")
+set(PIXLANE_PTX_COMPILER "")
+if(PIXLANE_CUDA)
+  find_program(PIXLANE_NVCC nvcc PATHS /usr/local/cuda/bin)
+  if(PIXLANE_NVCC AND PIXLANE_USE_NVCC)
+    execute_process(COMMAND ${PIXLANE_NVCC} --list-gpu-code OUTPUT_VARIABLE known ERROR_QUIET)
+    foreach(architecture ${PIXLANE_CUDA_ARCHITECTURES})
+      if(known MATCHES "sm_${architecture}\n")
+        list(APPEND nvcc_targets -gencode arch=compute_${architecture},code=sm_${architecture})
+        set(newest ${architecture})
+      endif()
+    endforeach()
+    if(nvcc_targets)
+      list(APPEND nvcc_targets -gencode arch=compute_${newest},code=compute_${newest})
+    endif()
+  endif()
+  find_program(PIXLANE_CLANG NAMES clang clang-18 clang-16 clang-14)
+  if(PIXLANE_CLANG)
+    execute_process(COMMAND ${PIXLANE_CLANG} --print-targets OUTPUT_VARIABLE known ERROR_QUIET)
+    if(known MATCHES "nvptx64")
+      set(PIXLANE_PTX_COMPILER ${PIXLANE_CLANG})
+    endif()
+  endif()
+endif()
+if(nvcc_targets OR PIXLANE_PTX_COMPILER)
+  set(PIXLANE_HAS_CUDA_KERNELS 1)
+else()
+  set(PIXLANE_HAS_CUDA_KERNELS 0)
+  message(STATUS "Building without CUDA kernels (they need clang or nvcc)")
+endif()
+
+function(pixlane_add_kernels target name source)
+  get_filename_component(source ${source} ABSOLUTE)
+  get_filename_component(folder ${source} DIRECTORY)
+  set(root ${PROJECT_SOURCE_DIR}/src)
+  set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name}_module)
+  file(GLOB inputs CONFIGURE_DEPENDS ${folder}/*.h ${root}/kernel/*.h)
+
+  set(fatbin "")
+  if(nvcc_targets)
+    set(fatbin ${stem}.fatbin)
+    add_custom_command(OUTPUT ${fatbin} DEPENDS ${inputs} VERBATIM
+      COMMAND ${PIXLANE_NVCC} -x cu -fatbin -O3 -fmad=false -ftz=true --threads 2
+              -Xfatbin -compress-all ${nvcc_targets} ${PIXLANE_KERNEL_FLAGS}
+              -I${root} ${source} -o ${fatbin})
+  endif()
+
+  # Pointing clang at no toolkit keeps the PTX at 6.0, whatever is installed.
+  set(ptx "")
+  if(PIXLANE_PTX_COMPILER)
+    set(ptx ${stem}.ptx)
+    add_custom_command(OUTPUT ${ptx} DEPENDS ${inputs} VERBATIM
+      COMMAND ${PIXLANE_PTX_COMPILER} -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc
+              -nocudalib --cuda-path=${CMAKE_CURRENT_BINARY_DIR}/no-toolkit
+              -Xclang -target-feature -Xclang +ptx60 -O3 -ffp-contract=off
+              -fgpu-flush-denormals-to-zero -fno-strict-aliasing
+              -I${root} -S ${source} -o ${ptx})
+  endif()
+
+  set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
+  add_custom_command(OUTPUT ${stem}.c ${stem}_images.c DEPENDS ${inputs} ${fatbin} ${ptx} ${script}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${source} -DROOT=${root} -DFATBIN=${fatbin}
+            -DPTX=${ptx} -DSTEM=${stem} -P ${script}
+    VERBATIM)
+  target_sources(${target} PRIVATE ${stem}.c ${stem}_images.c)
+  # Kernels read bytes as words and vectors, as they would on a GPU.
+  set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+endfunction()

@@ -5,8 +5,21 @@ target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
 add_library(pixlane-objects OBJECT
   base/error.c
-  image/format.c)
-target_compile_definitions(pixlane-objects PRIVATE PXL_VERSION_TEXT="${PROJECT_VERSION}")
+  device/buffer.c
+  device/choose.c
+  device/cpu/backend.c
+  device/cpu/pool.c
+  device/cuda/backend.c
+  device/cuda/driver.c
+  device/cuda/errors.c
+  device/device.c
+  device/queue.c
+  image/copy.c
+  image/cuda_wrap.c
+  image/format.c
+  image/image.c)
+target_compile_definitions(pixlane-objects PRIVATE PXL_VERSION_TEXT="${PROJECT_VERSION}"
+                           PXL_HAS_CUDA_KERNELS=${PIXLANE_HAS_CUDA_KERNELS})
 target_link_libraries(pixlane-objects PUBLIC pixlane-base JPEG::JPEG)
 
 add_library(pixlane SHARED)

@@ -37,7 +37,11 @@ void pxl_mutex_unlock(pxl_mutex *mutex)
 
 void pxl_condition_init(pxl_condition *condition)
 {
-    pthread_cond_init(condition, NULL);
+    pthread_condattr_t attributes;
+    pthread_condattr_init(&attributes);
+    pthread_condattr_setclock(&attributes, CLOCK_MONOTONIC);
+    pthread_cond_init(condition, &attributes);
+    pthread_condattr_destroy(&attributes);
 }
 
 void pxl_condition_destroy(pxl_condition *condition)
@@ -48,6 +52,13 @@ void pxl_condition_destroy(pxl_condition *condition)
 void pxl_condition_wait(pxl_condition *condition, pxl_mutex *mutex)
 {
     pthread_cond_wait(condition, mutex);
+}
+
+void pxl_condition_wait_until(pxl_condition *condition, pxl_mutex *mutex, double deadline)
+{
+    const time_t whole = (time_t)deadline;
+    const struct timespec until = {whole, (long)((deadline - (double)whole) * 1e9)};
+    pthread_cond_timedwait(condition, mutex, &until);
 }
 
 void pxl_condition_wake_one(pxl_condition *condition)

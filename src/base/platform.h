@@ -21,6 +21,8 @@ void pxl_mutex_unlock(pxl_mutex *mutex);
 void pxl_condition_init(pxl_condition *condition);
 void pxl_condition_destroy(pxl_condition *condition);
 void pxl_condition_wait(pxl_condition *condition, pxl_mutex *mutex);
+/* `deadline` is a time from pxl_seconds(). */
+void pxl_condition_wait_until(pxl_condition *condition, pxl_mutex *mutex, double deadline);
 void pxl_condition_wake_one(pxl_condition *condition);
 void pxl_condition_wake_all(pxl_condition *condition);
 

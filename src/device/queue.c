@@ -1,0 +1,124 @@
+/* Queues: checks each piece of work, then hands it to the back end. */
+#include "device/backend.h"
+
+#include "base/checked.h"
+#include "base/error.h"
+
+#include <stdio.h>
+#include <string.h>
+
+pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue)
+{
+    *queue = (pxl_queue){.device = device};
+    const pxl_status status = device->backend->create_queue(queue);
+    if (status != PXL_OK)
+        *queue = (pxl_queue){0};
+    return status;
+}
+
+void pxl_queue_destroy(pxl_queue *queue)
+{
+    if (!queue->device)
+        return;
+    pxl_queue_abandon(queue);
+    queue->device->backend->destroy_queue(queue);
+    *queue = (pxl_queue){0};
+}
+
+static bool holds_rows(pxl_buffer buffer, uint64_t pitch, const pxl_copy *copy)
+{
+    return pitch >= copy->row_bytes &&
+           pxl_add(pxl_multiply(pitch, copy->rows - 1), copy->row_bytes) <= buffer.size;
+}
+
+pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy)
+{
+    if (copy->rows == 0 || copy->row_bytes == 0)
+        return PXL_OK;
+    if (!holds_rows(copy->to, copy->to_pitch, copy) ||
+        !holds_rows(copy->from, copy->from_pitch, copy))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "a copy runs past the end of its buffer");
+    pxl_copy simplest = *copy;
+    if (copy->to_pitch == copy->row_bytes && copy->from_pitch == copy->row_bytes) {
+        simplest.row_bytes = simplest.to_pitch = simplest.from_pitch = copy->row_bytes * copy->rows;
+        simplest.rows = 1;
+    }
+    return queue->device->backend->copy(queue, &simplest);
+}
+
+pxl_status pxl_queue_copy(pxl_queue *queue, pxl_buffer to, pxl_buffer from, uint64_t size)
+{
+    return pxl_queue_copy_rows(queue, &(pxl_copy){to, from, size, 1, size, size});
+}
+
+void pxl_copy_on_host(const pxl_copy *copy)
+{
+    for (uint64_t row = 0; row < copy->rows; row++)
+        memcpy(copy->to.host + row * copy->to_pitch, copy->from.host + row * copy->from_pitch,
+               copy->row_bytes);
+}
+
+pxl_status pxl_queue_clear(pxl_queue *queue, pxl_buffer buffer)
+{
+    if (buffer.size == 0 || buffer.memory != PXL_MEMORY_DEVICE)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "only device memory can be cleared");
+    return queue->device->backend->clear(queue, buffer);
+}
+
+static bool kernels_reach(const pxl_device *device, pxl_buffer buffer)
+{
+    return buffer.size == 0 || buffer.memory == PXL_MEMORY_DEVICE ||
+           (buffer.memory == PXL_MEMORY_PINNED && device->limits.kernels_reach_pinned);
+}
+
+static pxl_status check_launch(const pxl_device *device, const pxl_launch *launch)
+{
+    const pxl_kernel *kernel = launch->kernel;
+    const char *name = kernel->info->name;
+    if (launch->params_size != kernel->info->params_size)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "kernel %s was given the wrong parameters", name);
+    if (launch->lanes == 0 || launch->lanes % KERNEL_LANE_STEP != 0 ||
+        launch->lanes > kernel->most_lanes || launch->groups > INT32_MAX ||
+        launch->group_bytes > device->limits.most_group_bytes)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "%s cannot run %s in %u groups of %u lanes with %u shared bytes",
+                        device->info.id, name, launch->groups, launch->lanes, launch->group_bytes);
+    for (unsigned i = 0; i < KERNEL_MAX_BUFFERS; i++)
+        if (!kernels_reach(device, launch->buffers[i]))
+            return PXL_FAIL(PXL_ERROR_ARGUMENT, "kernel %s cannot reach its buffer %u", name, i);
+    return PXL_OK;
+}
+
+pxl_status pxl_queue_launch(pxl_queue *queue, const pxl_launch *launch)
+{
+    PXL_TRY(check_launch(queue->device, launch));
+    if (launch->groups == 0)
+        return PXL_OK;
+    return queue->device->backend->launch(queue, launch, 0, launch->groups);
+}
+
+pxl_status pxl_queue_follow(pxl_queue *queue, void *stream)
+{
+    if (!queue->device->backend->follow)
+        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "%s cannot wait for the caller's stream",
+                        queue->device->info.id);
+    return queue->device->backend->follow(queue, stream);
+}
+
+bool pxl_queue_is_idle(pxl_queue *queue)
+{
+    return queue->device->backend->is_idle(queue);
+}
+
+pxl_status pxl_queue_finish(pxl_queue *queue)
+{
+    return queue->device->backend->finish(queue);
+}
+
+void pxl_queue_abandon(pxl_queue *queue)
+{
+    char message[PXL_MESSAGE_SIZE];
+    snprintf(message, sizeof message, "%s", pxl_last_error());
+    if (pxl_queue_finish(queue) != PXL_OK)
+        pxl_set_error(PXL_OK, "%s", message);
+}

@@ -1,0 +1,47 @@
+/* Images as the layers above see them. */
+#ifndef PXL_IMAGE_IMAGE_H
+#define PXL_IMAGE_IMAGE_H
+
+#include "device/device.h"
+
+/* Rows of pixels in a buffer that runs from the lowest byte of any row to the highest. */
+typedef struct pxl_plane {
+    pxl_buffer buffer;
+    uint64_t row_bytes;
+    uint64_t rows;
+    int64_t pitch;
+} pxl_plane;
+
+/* A plain copy of this struct is a view: it owns nothing, and lasts as long as the memory does. */
+struct pxl_image {
+    uint64_t width;
+    uint64_t height;
+    pxl_format format;
+    pxl_matrix matrix;
+    pxl_range range;
+    pxl_memory memory;
+    unsigned plane_count;
+    pxl_plane planes[PXL_MAX_PLANES];
+    pxl_device *device; /* null for plain host memory */
+    bool has_stream;    /* the pixels are complete only once `stream` gets this far */
+    void *stream;
+    pxl_buffer allocation; /* empty if the memory is the caller's */
+};
+
+/* Where a row starts in its plane's buffer. */
+static inline uint64_t pxl_plane_offset(const pxl_plane *plane, uint64_t row)
+{
+    return plane->pitch < 0 ? (plane->rows - 1 - row) * (uint64_t)-plane->pitch
+                            : row * (uint64_t)plane->pitch;
+}
+
+/* The plane that is made of `count` of these rows, from `first`. */
+pxl_plane pxl_plane_band(const pxl_plane *plane, uint64_t first, uint64_t count);
+
+/* Describes the caller's memory on a device, or on the host if `device` is null. */
+pxl_status pxl_image_import(pxl_device *device, const pxl_image_desc *desc, pxl_image **image);
+
+/* Refuses an image whose pixels neither `device` nor the host can read. */
+pxl_status pxl_image_check_reach(const pxl_image *image, const pxl_device *device);
+
+#endif

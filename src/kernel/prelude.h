@@ -1,0 +1,62 @@
+/* What a kernel may use. Kernels are written once, in the subset common to C11, OpenCL C 1.2 and
+ * CUDA; each target's prelude defines the names below.
+ *
+ * KERNEL(name, params_type, most_lanes, groups_per_unit) { … }
+ *     Defines a kernel. The two numbers tell the compiler how many registers it may spend. The body
+ *     sees `params`, `group` (its index in the whole launch, however that was cut up), `lanes`,
+ *     `shared` (the launch's group memory, 16-byte aligned and undefined) and `buffers.at[i]`.
+ *
+ * FOR_EACH_LANE(lane, lanes) { … }   group_barrier();
+ *     A kernel is a series of phases with barriers between them. On a GPU a phase runs once in each
+ *     lane; on the CPU it is a loop. Leave a phase by `continue`. Code outside phases runs in every
+ *     lane of a GPU but once on the CPU, so it must be the same for all lanes and store nothing.
+ *
+ * type name[LANE_COPIES];   name[LANE_COPY(lane)]
+ *     A value that a lane keeps from one phase to the next.
+ *
+ * GLOBAL, SHARED          the address space that a pointer points into
+ * INLINE, OUT_OF_LINE     in front of every function
+ * UNROLL, NO_UNROLL       in front of a loop
+ * words2, words4          vectors of u32 (x, y, z, w), aligned to their size
+ * address_in(arena, at)   what the host's pxl_buffer_address() pointed at
+ *
+ * bit_length(x) (below 2^31), count_ones(x), float_bits(x), multiply_add(a, b, c) (fused)
+ * funnel_left(high, low, n), funnel_right(high, low, n)
+ *     The high and the low word of a 64-bit shift by n modulo 32.
+ * pick_bytes(low, high, selector)
+ *     Byte i of the result is the byte of high:low that nibble i of the selector names.
+ * shared_add(p, n), global_add(p, n)
+ *     Atomic; the second returns the old value.
+ *
+ * group_scan(values, scratch, lanes), group_sum(values, scratch, lanes)
+ *     Called outside phases, after each lane has stored values[lane]. Both return the total. The
+ *     scan replaces each value by the sum of those before it; the sum leaves them undefined.
+ *     Both end with a barrier. `scratch` has COLLECTIVE_WORDS words. */
+#ifndef PXL_KERNEL_PRELUDE_H
+#define PXL_KERNEL_PRELUDE_H
+
+#include "kernel/types.h"
+
+#if defined(__CUDACC__) || defined(__CUDA__)
+#include "kernel/cuda.h"
+#else
+#include "kernel/cpu.h"
+#endif
+
+INLINE u32 smaller(u32 a, u32 b)
+{
+    return a < b ? a : b;
+}
+
+INLINE u32 larger(u32 a, u32 b)
+{
+    return a > b ? a : b;
+}
+
+INLINE i32 clamped(i32 value, i32 lowest, i32 highest)
+{
+    const i32 capped = value < highest ? value : highest;
+    return capped > lowest ? capped : lowest;
+}
+
+#endif
