@@ -17,7 +17,20 @@ add_library(pixlane-objects OBJECT
   image/copy.c
   image/cuda_wrap.c
   image/format.c
-  image/image.c)
+  image/image.c
+  jpeg/color.c
+  jpeg/encoder.c
+  jpeg/frame.c
+  jpeg/header.c
+  jpeg/host_rows.c
+  jpeg/kernel_engine.c
+  jpeg/libjpeg_engine.c
+  jpeg/pass.c
+  jpeg/plan.c
+  jpeg/settings.c
+  jpeg/source.c
+  jpeg/tables.c)
+pixlane_add_kernels(pixlane-objects jpeg jpeg/kernels/module.h)
 target_compile_definitions(pixlane-objects PRIVATE PXL_VERSION_TEXT="${PROJECT_VERSION}"
                            PXL_HAS_CUDA_KERNELS=${PIXLANE_HAS_CUDA_KERNELS})
 target_link_libraries(pixlane-objects PUBLIC pixlane-base JPEG::JPEG)

@@ -14,6 +14,19 @@ function(pixlane_test name)
   set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}")
 endfunction()
 
+# The core's tests link its objects, so that they can reach below the public API.
+add_library(pixlane-testing STATIC support/picture.c support/reference.c support/target.c)
+target_include_directories(pixlane-testing PUBLIC .)
+target_link_libraries(pixlane-testing PUBLIC pixlane-objects PkgConfig::CMOCKA)
+
+function(core_test path)
+  string(REPLACE "/" "-" name ${path})
+  pixlane_test(${name} SOURCES ${path}.c LIBRARIES pixlane-testing ${ARGN})
+endfunction()
+
+core_test(jpeg/bytes)
+core_test(jpeg/random)
+
 foreach(folder io cli fuzz)
   if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
     add_subdirectory(${folder})

@@ -7,6 +7,7 @@
 #define BLOCK_INDEX blockIdx.x
 #define BLOCK_SIZE blockDim.x
 #else
+typedef __SIZE_TYPE__ size_t;
 #define __device__ __attribute__((device))
 #define __global__ __attribute__((global))
 #define __shared__ __attribute__((shared))

@@ -1,0 +1,205 @@
+/* jpeg_code: from pixels to each segment's Huffman codes, with no coefficient reaching memory.
+ *
+ * A lane codes its block over the tokens it has already read, in its own column, so it needs
+ * neither a first pass for the length nor atomics. A scan then places the blocks. Each word of the
+ * slot is written by the block in which it starts, which takes the rest from the blocks that
+ * follow. */
+#ifndef PXL_JPEG_KERNELS_CODE_H
+#define PXL_JPEG_KERNELS_CODE_H
+
+#include "jpeg/kernels/segment.h"
+
+#define ALL_ONES 0xffffffffU
+
+typedef struct bit_writer {
+    u32 recent; /* the latest bits, of which `waiting` are not yet stored */
+    u32 waiting;
+    SHARED u32 *next;
+} bit_writer;
+
+/* `code` is from JPEG_CODE(). */
+INLINE void put_code(bit_writer *writer, u32 code, u32 value_bits)
+{
+    const u32 overflow = funnel_left(0, writer->recent, code);
+    writer->recent = funnel_left(writer->recent, 0, code) | code >> 5 | value_bits;
+    writer->waiting += code & 31;
+    if (writer->waiting >= 32) {
+        writer->waiting -= 32;
+        *writer->next = funnel_right(overflow, writer->recent, writer->waiting);
+        writer->next += JPEG_COLUMN_STEP;
+    }
+}
+
+INLINE void put_value(bit_writer *writer, SHARED const u32 *codes, u32 symbol, i32 value)
+{
+    const u32 size = value_size(value);
+    put_code(writer, codes[symbol + size], (u32)(value + (value >> 31)) & ~(ALL_ONES << size));
+}
+
+/* Returns the number of bits. They start at the top of the column, and at least a word of ones
+ * follows them. A token is 32 bits and its code at most 26, so writing never overtakes reading. */
+INLINE u32 code_block(SHARED const u32 *codes, SHARED u32 *column, i32 difference, u32 tokens_end)
+{
+    bit_writer writer = {0, 0, column};
+    put_value(&writer, codes, JPEG_DC_SYMBOLS, difference);
+    u32 expected = token_place(empty_token(1));
+    u32 upcoming = column[JPEG_COLUMN_STEP];
+    NO_UNROLL
+    for (u32 i = JPEG_COLUMN_STEP; i < tokens_end; i += JPEG_COLUMN_STEP) {
+        const u32 token = upcoming;
+        upcoming = column[i + JPEG_COLUMN_STEP];
+        u32 gap = token_place(token) - expected;
+        expected = token_place(token) + JPEG_SIZES;
+        NO_UNROLL
+        for (; gap >= 16 * JPEG_SIZES; gap -= 16 * JPEG_SIZES)
+            put_code(&writer, codes[(size_t)JPEG_SIXTEEN_ZEROS], 0);
+        put_value(&writer, codes, gap, token_value(token));
+    }
+    if (expected != token_place(empty_token(64)))
+        put_code(&writer, codes[JPEG_END_OF_BLOCK], 0);
+    writer.next[0] = funnel_left(writer.recent << 1 | 1, ALL_ONES, 31 - writer.waiting);
+    writer.next[JPEG_COLUMN_STEP] = ALL_ONES;
+    return (u32)(writer.next - column) / JPEG_COLUMN_STEP * 32 + writer.waiting;
+}
+
+INLINE u32 block_count(SHARED const jpeg_code_memory *memory)
+{
+    return memory->mcu_count * blocks_per_mcu(&memory->source);
+}
+
+/* Whether a restart marker follows `block` within the segment. Such a segment starts an interval.
+ */
+INLINE bool ends_inner_interval(SHARED const jpeg_code_memory *memory, u32 block,
+                                u32 interval_blocks)
+{
+    return block + 1 < block_count(memory) && (block + 1) % interval_blocks == 0;
+}
+
+/* Pads the short restart intervals within a segment to whole bytes, and places the blocks again. */
+INLINE u32 pad_intervals(SHARED jpeg_code_memory *memory, u32 restart_interval, u32 lanes,
+                         GLOBAL u32 *marker_positions)
+{
+    const u32 interval_blocks = restart_interval * blocks_per_mcu(&memory->source);
+    FOR_EACH_LANE(block, lanes) {
+        if (!ends_inner_interval(memory, block, interval_blocks))
+            continue;
+        const u32 length = memory->lengths[block];
+        const u32 interval_bits =
+            memory->offsets[block + 1] - memory->offsets[block + 1 - interval_blocks];
+        column_at(memory, memory->column_of[block])[(size_t)(length / 32 + 2) * JPEG_COLUMN_STEP] =
+            ALL_ONES;
+        memory->lengths[block] = length + ((0 - interval_bits) & 7);
+    }
+    group_barrier();
+    FOR_EACH_LANE(block, lanes)
+        memory->offsets[block] = block < block_count(memory) ? memory->lengths[block] : 0;
+    const u32 bits = group_scan(memory->offsets, memory->scratch, lanes);
+    FOR_EACH_LANE(block, lanes)
+        if (ends_inner_interval(memory, block, interval_blocks))
+            marker_positions[block / interval_blocks] = memory->offsets[block + 1] / 8;
+    return bits;
+}
+
+/* Writes the words that start within this block. */
+INLINE void write_block(SHARED jpeg_code_memory *memory, u32 block, GLOBAL u32 *words)
+{
+    SHARED const u32 *column = column_at(memory, memory->column_of[block]);
+    const u32 start = memory->offsets[block];
+    const u32 skip = (0 - start) & 31;
+    GLOBAL u32 *next = words + (start + skip) / 32;
+    i32 left = (i32)(memory->lengths[block] - skip);
+    u32 word = column[0];
+    NO_UNROLL
+    for (; left >= 32; left -= 32) {
+        column += JPEG_COLUMN_STEP;
+        const u32 following = column[0];
+        *next++ = funnel_left(word, following, skip);
+        word = following;
+    }
+    const u32 blocks = block_count(memory);
+    if (left > 0) {
+        word = funnel_left(word, column[JPEG_COLUMN_STEP], skip);
+        NO_UNROLL
+        for (u32 other = block + 1; left < 32 && other < blocks; other++) {
+            word &=
+                funnel_right(ALL_ONES, column_at(memory, memory->column_of[other])[0], (u32)left);
+            left += (i32)memory->lengths[other];
+        }
+        *next++ = word;
+    }
+    /* The padding at the end of a run comes from these ones. */
+    if (block + 1 == blocks)
+        *next = ALL_ONES;
+}
+
+INLINE jpeg_segment describe_segment(SHARED const jpeg_code_memory *memory, u32 restart_interval,
+                                     u32 group)
+{
+    SHARED const jpeg_source *source = &memory->source;
+    const u32 first = memory->first_mcu;
+    const u32 end = first + memory->mcu_count;
+    const u32 earlier_segments = first % source->run_mcus / source->segment_mcus;
+    jpeg_segment segment = {0, 0, 0, 0, 0, 0, 0, 0};
+    segment.image = memory->image;
+    segment.run_start = earlier_segments > group ? JPEG_EARLIER_BAND : group - earlier_segments;
+    segment.starts_image = first == 0;
+    if (restart_interval) {
+        segment.inner_markers = (memory->mcu_count - 1) / restart_interval;
+        segment.first_marker = first / restart_interval;
+        if (end % restart_interval == 0)
+            segment.last_marker = JPEG_RESTART_MARKER(end / restart_interval - 1);
+    }
+    if (end == source->mcu_count)
+        segment.last_marker = JPEG_END_OF_IMAGE;
+    return segment;
+}
+
+KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
+{
+    SHARED jpeg_code_memory *memory = (SHARED jpeg_code_memory *)shared;
+    const u32 image = image_of_group(params, buffers.at[JPEG_CODE_SOURCES], group);
+    GLOBAL const u32 *codes =
+        (GLOBAL const u32 *)buffers.at[JPEG_CODE_TABLES] + (size_t)image * params.codes_per_image;
+    FOR_EACH_LANE(lane, lanes) {
+        start_segment(memory, params, buffers, group, image, lane, lanes);
+        NO_UNROLL
+        for (u32 i = lanes - 1 - lane; i < 2 * JPEG_SYMBOLS / 4; i += lanes)
+            ((SHARED words4 *)memory->symbols)[i] = ((GLOBAL const words4 *)codes)[i];
+    }
+    block_task tasks[LANE_COPIES];
+    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tasks);
+
+    FOR_EACH_LANE(lane, lanes) {
+        const block_task task = tasks[LANE_COPY(lane)];
+        if (task.is_coded) {
+            const u32 block = task.index - blocks_per_mcu(&memory->source);
+            memory->column_of[block] = (u16)column_offset(lane);
+            memory->lengths[block] = code_block(
+                memory->symbols[task.component ? 1 : 0], column_at(memory, column_offset(lane)),
+                dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
+        }
+        /* The last lane has chroma, if anything, and so time to spare. */
+        if (lane == lanes - 1)
+            ((GLOBAL jpeg_segment *)buffers.at[JPEG_CODE_SEGMENTS])[group] =
+                describe_segment(memory, params.restart_interval, group);
+    }
+    group_barrier();
+
+    GLOBAL u32 *slot =
+        (GLOBAL u32 *)buffers.at[JPEG_CODE_SLOTS] + (size_t)group * params.slot_words;
+    FOR_EACH_LANE(block, lanes)
+        memory->offsets[block] = block < block_count(memory) ? memory->lengths[block] : 0;
+    u32 bits = group_scan(memory->offsets, memory->scratch, lanes);
+    if (params.restart_interval && params.restart_interval < memory->mcu_count)
+        bits = pad_intervals(memory, params.restart_interval, lanes, slot);
+
+    FOR_EACH_LANE(block, lanes) {
+        if (block == 0)
+            ((GLOBAL u32 *)buffers.at[JPEG_CODE_BIT_COUNTS])[group] = bits;
+        if (block < block_count(memory) &&
+            JPEG_SLOT_WORDS(params.marker_words, bits) <= params.slot_words)
+            write_block(memory, block, slot + params.marker_words);
+    }
+}
+
+#endif

@@ -1,0 +1,61 @@
+/* jpeg_count_symbols: the histogram for optimised tables. It transforms the blocks just as
+ * jpeg_code does afterwards, since keeping the coefficients would take several times the image's
+ * memory. */
+#ifndef PXL_JPEG_KERNELS_COUNT_H
+#define PXL_JPEG_KERNELS_COUNT_H
+
+#include "jpeg/kernels/segment.h"
+
+INLINE void count_block(SHARED u32 *counts, SHARED const u32 *column, i32 difference,
+                        u32 tokens_end)
+{
+    shared_add(counts + JPEG_DC_SYMBOLS + value_size(difference), 1);
+    u32 expected = token_place(empty_token(1));
+    NO_UNROLL
+    for (u32 i = JPEG_COLUMN_STEP; i < tokens_end; i += JPEG_COLUMN_STEP) {
+        const u32 token = column[i];
+        u32 gap = token_place(token) - expected;
+        expected = token_place(token) + JPEG_SIZES;
+        NO_UNROLL
+        for (; gap >= 16 * JPEG_SIZES; gap -= 16 * JPEG_SIZES)
+            shared_add(counts + (size_t)JPEG_SIXTEEN_ZEROS, 1);
+        shared_add(counts + (gap + value_size(token_value(token))), 1);
+    }
+    if (expected != token_place(empty_token(64)))
+        shared_add(counts + JPEG_END_OF_BLOCK, 1);
+}
+
+KERNEL(jpeg_count_symbols, jpeg_code_params, JPEG_CODE_LANES, 4)
+{
+    SHARED jpeg_code_memory *memory = (SHARED jpeg_code_memory *)shared;
+    SHARED u32 *counts = (SHARED u32 *)memory->symbols;
+    const u32 image = image_of_group(params, buffers.at[JPEG_CODE_SOURCES], group);
+    FOR_EACH_LANE(lane, lanes) {
+        start_segment(memory, params, buffers, group, image, lane, lanes);
+        NO_UNROLL
+        for (u32 i = lane; i < 2 * JPEG_SYMBOLS; i += lanes)
+            counts[i] = 0;
+    }
+    block_task tasks[LANE_COPIES];
+    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tasks);
+
+    FOR_EACH_LANE(lane, lanes) {
+        const block_task task = tasks[LANE_COPY(lane)];
+        if (task.is_coded)
+            count_block(
+                memory->symbols[task.component ? 1 : 0], column_at(memory, column_offset(lane)),
+                dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
+    }
+    group_barrier();
+
+    GLOBAL jpeg_count *totals = (GLOBAL jpeg_count *)buffers.at[JPEG_CODE_TABLES] +
+                                (size_t)memory->image * 2 * JPEG_SYMBOLS;
+    FOR_EACH_LANE(lane, lanes) {
+        NO_UNROLL
+        for (u32 i = lane; i < 2 * JPEG_SYMBOLS; i += lanes)
+            if (counts[i] != 0 && global_add(&totals[i].low, counts[i]) + counts[i] < counts[i])
+                global_add(&totals[i].high, 1);
+    }
+}
+
+#endif

@@ -1,0 +1,253 @@
+/* The first half of jpeg_code and jpeg_count_symbols: from a segment's pixels to tokens.
+ *
+ * One lane takes one block. Luma lanes come first, laid out as their blocks are in the picture,
+ * then Cb's, then Cr's: loads coalesce, and luma's long token lists do not share a warp with
+ * chroma's short ones. The group also transforms the MCU before its segment, only for the DC
+ * values. That costs a few percent, and frees groups and bands from waiting for each other. */
+#ifndef PXL_JPEG_KERNELS_SEGMENT_H
+#define PXL_JPEG_KERNELS_SEGMENT_H
+
+#include "jpeg/kernels/dct.h"
+#include "jpeg/kernels/pixels.h"
+
+/* The DC of a block that only fills out an MCU. It repeats the DC before it. */
+#define DUMMY_DC 0x7fff
+
+/* What one lane works on. MCUs are counted from the one before the segment. */
+typedef struct block_task {
+    u32 component;
+    u32 mcu;
+    u32 index; /* among the group's blocks, in the order of the file */
+    bool is_first_of_component;
+    bool is_coded;
+    block_summary summary;
+} block_task;
+
+INLINE SHARED u32 *column_at(SHARED jpeg_code_memory *memory, u32 offset)
+{
+    return (SHARED u32 *)(memory + 1) + offset;
+}
+
+INLINE u32 column_offset(u32 lane)
+{
+    return lane / JPEG_COLUMN_STEP * JPEG_COLUMN_STEP * JPEG_COLUMN_WORDS + lane % JPEG_COLUMN_STEP;
+}
+
+INLINE u32 luma_blocks_per_mcu(SHARED const jpeg_source *source)
+{
+    return 1U << (source->shift_x + source->shift_y);
+}
+
+INLINE u32 blocks_per_mcu(SHARED const jpeg_source *source)
+{
+    return luma_blocks_per_mcu(source) + 2 * source->has_chroma;
+}
+
+INLINE u32 image_of_group(const jpeg_code_params params, GLOBAL const u8 *sources, u32 group)
+{
+    if (params.image_count == 1)
+        return 0;
+    return ((GLOBAL const u32 *)((GLOBAL const jpeg_source *)sources + params.image_count))[group];
+}
+
+INLINE void locate_segment(SHARED jpeg_code_memory *memory, const jpeg_source source, u32 group)
+{
+    const u32 segment = source.first_segment + group - source.first_group;
+    const u32 run = segment / source.run_segments;
+    const u32 into_run = (segment - run * source.run_segments) * source.segment_mcus;
+    const u32 first = run * source.run_mcus + into_run;
+    memory->source = source;
+    memory->first_mcu = first;
+    memory->mcu_count =
+        smaller(smaller(source.segment_mcus, source.run_mcus - into_run), source.mcu_count - first);
+    memory->starts_run = into_run == 0;
+}
+
+/* The first phase, but for filling `symbols`. */
+INLINE void start_segment(SHARED jpeg_code_memory *memory, const jpeg_code_params params,
+                          const kernel_buffers buffers, u32 group, u32 image, u32 lane, u32 lanes)
+{
+    if (lane == 0) {
+        memory->image = image;
+        if (params.image_count == 1)
+            locate_segment(memory, params.only_source, group);
+        else
+            locate_segment(
+                memory, ((GLOBAL const jpeg_source *)buffers.at[JPEG_CODE_SOURCES])[image], group);
+    }
+    for (u32 i = lanes - 1 - lane; i < 2 * 64 / 4; i += lanes)
+        ((SHARED words4 *)memory->reciprocals)[i] =
+            ((GLOBAL const words4 *)buffers.at[JPEG_CODE_RECIPROCALS])[i];
+}
+
+INLINE bool is_transformed(SHARED const jpeg_code_memory *memory, u32 mcu)
+{
+    return mcu >= memory->starts_run && mcu <= memory->mcu_count;
+}
+
+/* The column and row of one of the group's MCUs. */
+INLINE words2 mcu_position(SHARED const jpeg_code_memory *memory, u32 mcu)
+{
+    const u32 number = memory->first_mcu + mcu - 1;
+    words2 position;
+    position.y = number / memory->source.mcus_per_row;
+    position.x = number - position.y * memory->source.mcus_per_row;
+    return position;
+}
+
+/* Fills the columns with samples. A lane keeps to one tile, a stretch 8 pixels wide, so that it
+ * works out its position once. */
+INLINE void gather_samples(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lane,
+                           u32 lanes)
+{
+    SHARED const jpeg_source *source = &memory->source;
+    const u32 mcus = source->segment_mcus + 1;
+    const u32 tiles = mcus << source->shift_x;
+    const u32 lanes_per_tile = lanes / tiles;
+    const u32 first_pair = lane / tiles;
+    const u32 tile = lane - first_pair * tiles;
+    const u32 mcu = tile >> source->shift_x;
+    if (first_pair >= lanes_per_tile || !is_transformed(memory, mcu))
+        return;
+
+    const u32 side = tile & source->shift_x;
+    const words2 position = mcu_position(memory, mcu);
+    const u32 x = ((position.x << source->shift_x) + side) * 8;
+    const u32 y = (position.y << source->shift_y) * 8;
+    const u32 cb_lane = (tiles << source->shift_y) + mcu;
+    NO_UNROLL
+    for (u32 pair = first_pair; pair < 4U << source->shift_y; pair += lanes_per_tile) {
+        const strip pixels = padded_strip(source, arena, x, y + 2 * pair);
+        store_rows(column_at(memory, column_offset(pair / 4 * tiles + tile)), pair % 4, pixels.y[0],
+                   pixels.y[1]);
+        if (!source->has_chroma)
+            continue;
+        store_chroma(source, column_at(memory, column_offset(cb_lane)), pair, side, pixels.cb[0],
+                     pixels.cb[1]);
+        store_chroma(source, column_at(memory, column_offset(cb_lane + mcus)), pair, side,
+                     pixels.cr[0], pixels.cr[1]);
+    }
+}
+
+/* Reads a block straight from a plane that needs no conversion. */
+INLINE void read_block(SHARED const jpeg_source *source, GLOBAL const u8 *arena, u32 component,
+                       u32 x, u32 y, octet *rows)
+{
+    const u32 width =
+        component ? (source->width + source->shift_x) >> source->shift_x : source->width;
+    const u32 height =
+        component ? (source->height + source->shift_y) >> source->shift_y : source->height;
+    const u64 pitch = (u64)source->pitches[component];
+    const u64 top = source->planes[component] + pitch * y;
+    GLOBAL const u8 *first = address_in(arena, top + x);
+    if ((((u32)(u64)first | (u32)pitch) & 7) == 0 && x + 8 <= width && y + 8 <= height) {
+        UNROLL
+        for (u32 i = 0; i < 8; i++) {
+            const words2 loaded = *(GLOBAL const words2 *)address_in(first, pitch * i);
+            rows[i].low = loaded.x;
+            rows[i].high = loaded.y;
+        }
+        return;
+    }
+    UNROLL
+    for (u32 i = 0; i < 8; i++) {
+        u32 words[2];
+        load_words(address_in(arena, top + pitch * smaller(i, height - 1 - y)), x, width, 2, words);
+        rows[i].low = words[0];
+        rows[i].high = words[1];
+    }
+    if (x + 8 > width) {
+        UNROLL
+        for (u32 i = 0; i < 8; i++)
+            rows[i] = repeat_last(rows[i], width - x, width - x - 1);
+    }
+}
+
+INLINE block_task transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena,
+                                      u32 lane)
+{
+    SHARED const jpeg_source *source = &memory->source;
+    const u32 mcus = source->segment_mcus + 1;
+    const u32 tiles = mcus << source->shift_x;
+    const u32 luma_lanes = tiles << source->shift_y;
+    const bool is_luma = lane < luma_lanes;
+    const u32 shift_x = is_luma ? source->shift_x : 0;
+    const u32 shift_y = is_luma ? source->shift_y : 0;
+    const u32 down = is_luma && lane >= tiles;
+    block_task task;
+    task.component = is_luma ? 0 : lane < luma_lanes + mcus ? 1 : 2;
+    const u32 tile =
+        is_luma ? lane - down * tiles : lane - luma_lanes - (task.component - 1) * mcus;
+    const u32 across = tile & shift_x;
+    task.mcu = tile >> shift_x;
+    task.index = task.mcu * blocks_per_mcu(source) +
+                 (is_luma ? 2 * down + across : luma_blocks_per_mcu(source) + task.component - 1);
+    task.is_first_of_component = down + across == 0;
+    task.is_coded = false;
+    task.summary.dc = DUMMY_DC;
+    task.summary.tokens_end = JPEG_COLUMN_STEP;
+    if (!is_transformed(memory, task.mcu))
+        return task;
+
+    task.is_coded = task.mcu > 0;
+    const words2 position = mcu_position(memory, task.mcu);
+    const u32 x = ((position.x << shift_x) + across) * 8;
+    const u32 y = ((position.y << shift_y) + down) * 8;
+    if (x < source->width && y < source->height) {
+        SHARED u32 *column = column_at(memory, column_offset(lane));
+        octet rows[8];
+        if (source->layout == JPEG_LAYOUT_READY) {
+            read_block(source, arena, task.component, x, y, rows);
+        } else {
+            UNROLL
+            for (size_t i = 0; i < 8; i++) {
+                rows[i].low = column[2 * i * JPEG_COLUMN_STEP];
+                rows[i].high = column[(2 * i + 1) * JPEG_COLUMN_STEP];
+            }
+        }
+        task.summary = transform_block(rows, memory->reciprocals[is_luma ? 0 : 1], column);
+    }
+    memory->dc[task.index] = task.summary.dc;
+    return task;
+}
+
+/* The phases between start_segment() and the use of the tokens, with their barriers. */
+INLINE void transform_segment(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lanes,
+                              block_task *tasks)
+{
+    group_barrier();
+    if (memory->source.layout != JPEG_LAYOUT_READY) {
+        FOR_EACH_LANE(lane, lanes)
+            gather_samples(memory, arena, lane, lanes);
+        group_barrier();
+    }
+    FOR_EACH_LANE(lane, lanes)
+        tasks[LANE_COPY(lane)] = transform_own_block(memory, arena, lane);
+    group_barrier();
+}
+
+INLINE i32 dc_difference(SHARED const jpeg_code_memory *memory, block_task task,
+                         u32 restart_interval)
+{
+    if (task.summary.dc == DUMMY_DC)
+        return 0;
+    u32 before = task.index - 1;
+    if (task.is_first_of_component) {
+        if ((task.mcu == 1 && memory->starts_run) ||
+            (restart_interval && (memory->first_mcu + task.mcu - 1) % restart_interval == 0))
+            return task.summary.dc;
+        /* Luma's last block in the MCU before lies just ahead of that MCU's chroma. */
+        before = task.index - (task.component ? blocks_per_mcu(&memory->source)
+                                              : 1 + 2 * memory->source.has_chroma);
+    }
+    while (memory->dc[before] == DUMMY_DC)
+        before--;
+    return task.summary.dc - memory->dc[before];
+}
+
+INLINE u32 value_size(i32 value)
+{
+    return bit_length((u32)(value < 0 ? -value : value));
+}
+
+#endif
