@@ -1,0 +1,192 @@
+/* Reading frames from files and writing them to files. Link with libpixlane-io.
+ *
+ * The rules of pixlane.h hold here too. One thread at a time may use a source or a sink; frames may
+ * be shared. A program that writes to pipes should ignore SIGPIPE, to get a status instead. */
+#ifndef PIXLANE_IO_H
+#define PIXLANE_IO_H
+
+#include <pixlane/jpeg.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* Asked, on any thread, between pieces of long work and whenever a signal interrupts a read or a
+ * write. Return true to end the call with PXL_ERROR_CANCELLED. */
+typedef bool (*pxl_cancel_fn)(void *user);
+
+/* Is given a file's path, or "-" for standard input or output. A failure ends the calling function
+ * with that status, so set its message with pxl_set_error(). */
+typedef pxl_status (*pxl_path_fn)(void *user, const char *path);
+
+/* Frames. A frame is one time point. It is counted by reference and never changes. Releasing the
+ * last reference hands its memory back to its source for a later frame; it may outlive the source.
+ */
+
+typedef struct pxl_frame pxl_frame;
+
+typedef struct pxl_frame_info {
+    size_t struct_size;
+    uint64_t stream; /* as in pxl_source_options */
+    uint64_t number; /* the position in the source, from 0, counting frames that were passed over */
+    double time;     /* seconds from the source's start */
+    pxl_bytes icc_profile;
+    uint32_t channel_count; /* images in the frame; 1 in every format read so far */
+    bool transparent;       /* alpha is known to mean transparency, as in PNG */
+    bool range_assumed;     /* YUV for which neither the input nor the options gave a range */
+    bool matrix_assumed;
+} pxl_frame_info;
+
+/* Makes a frame of the caller's image, for a sink. On success the frame owns the image, and `image`
+ * is cleared. `info` may be null, and is copied with its profile. */
+PXL_API pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *info,
+                                    pxl_frame **frame);
+
+/* Adds a reference and returns `frame`. */
+PXL_API pxl_frame *pxl_frame_retain(pxl_frame *frame);
+PXL_API void pxl_frame_release(pxl_frame **frame);
+
+/* The image and the profile belong to the frame. The image is null past the last channel. */
+PXL_API const pxl_image *pxl_frame_image(const pxl_frame *frame, size_t channel);
+PXL_API pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info);
+
+/* Sources. */
+
+typedef struct pxl_source pxl_source;
+
+/* Copied by each call. A null pointer gives the defaults. */
+typedef struct pxl_source_options {
+    size_t struct_size;
+    /* These four describe raw input or "test:". Files with a header describe themselves. */
+    uint64_t width;
+    uint64_t height;
+    uint64_t stride; /* bytes in a row of the first plane; the others are in proportion */
+    pxl_format format;
+    /* These two override what the input says. */
+    pxl_range range;
+    pxl_matrix matrix;
+    uint32_t threads; /* that decode the files of a sequence; by default one for each core */
+    /* These five choose frames, in this order. `fps` keeps the first frame at or after each tick.
+     * For "test:" it sets the pace, and for input without timestamps the rate (by default 25). */
+    double start;
+    double duration;
+    double fps;
+    uint64_t every;
+    uint64_t max_frames;
+    uint64_t max_frame_bytes; /* larger frames are refused; by default the machine's memory */
+    uint64_t stream;          /* the caller's number for this input, handed on to its frames */
+    /* Where the frames are going. For a GPU, long streams are read into pinned memory. It must stay
+     * open as long as the source. */
+    pxl_device *device;
+    pxl_cancel_fn cancel;
+    void *user;
+} pxl_source_options;
+
+typedef struct pxl_source_info {
+    size_t struct_size;
+    const char *format;   /* "png", "y4m", "sequence" …; constant */
+    uint64_t frame_count; /* expected, before frames are chosen; 0 if only reading can tell */
+    double frame_rate;    /* 0 if the input has no timestamps */
+    bool endless;
+} pxl_source_info;
+
+/* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
+ * sequence; "-" for standard input; or "test:", an endless moving picture. */
+PXL_API pxl_status pxl_source_open(const char *name, const pxl_source_options *options,
+                                   pxl_source **source);
+PXL_API void pxl_source_close(pxl_source **source);
+PXL_API pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info);
+
+/* Gives the next frame, for the caller to release, or PXL_END. After a failure, reading again gives
+ * what can still be read, such as the next file of a sequence, or PXL_END. */
+PXL_API pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame);
+
+/* Waits up to `seconds` for a pipe or a paced source. False means that reading would wait longer,
+ * which is the moment to flush sinks. */
+PXL_API bool pxl_source_wait(pxl_source *source, double seconds);
+
+/* Names the files that opening `name` would read, without opening them. */
+PXL_API pxl_status pxl_source_list_files(const char *name, const pxl_source_options *options,
+                                         pxl_path_fn visit, void *user);
+
+/* Sinks. A sink takes one stream of frames after another. Each file appears whole or not at all. */
+
+typedef struct pxl_sink pxl_sink;
+
+typedef enum pxl_metadata {
+    PXL_METADATA_ICC = 0,
+    PXL_METADATA_NONE = 1,
+    PXL_METADATA_ALL = 2, /* also EXIF and, from JPEG to JPEG, XMP, IPTC and comments */
+} pxl_metadata;
+
+/* Copied by pxl_sink_open(). A null pointer gives the defaults. */
+typedef struct pxl_sink_options {
+    size_t struct_size;
+    const pxl_jpeg_options *jpeg; /* without a profile or markers: those come from each frame */
+    /* Encodes JPEG, and must stay open as long as the sink. If it is null, the sink opens the
+     * default device when it needs one. */
+    pxl_device *device;
+    uint32_t max_in_flight; /* as in pxl_jpeg_encoder_options */
+    pxl_metadata metadata;
+    /* What transparency is flattened onto in a format without alpha, as 0xFFRRGGBB. By default,
+     * white. */
+    uint32_t background;
+    bool no_clobber; /* fail rather than replace a file */
+    /* The values of 16-bit grey that become black and white in JPEG. By default, the extremes of
+     * each stream's first frame, and for video the whole range. */
+    double display_low;
+    double display_high;
+    pxl_path_fn claim; /* asked before each file is begun, and may refuse it */
+    pxl_cancel_fn cancel;
+    void *user; /* for both */
+} pxl_sink_options;
+
+typedef struct pxl_sink_info {
+    size_t struct_size;
+    const char *format; /* "jpeg", "png" …; constant */
+    bool needs_device;
+    bool numbered; /* the name counts frames, so one stream never repeats it */
+    /* The rest is about the stream being written, or else the one before. */
+    uint64_t frames;
+    uint64_t bytes;
+    double mean_latency; /* seconds from a frame being read to its being written */
+    double max_latency;
+    double display_low; /* both 0 unless a display range was applied */
+    double display_high;
+} pxl_sink_info;
+
+/* Checks the name and the options, and touches no file. The extension or a prefix ("y4m:-") picks
+ * the format; "-" is JPEG on standard output, and "null:" encodes JPEG and discards it. The name
+ * may hold %d or %04d, {frame}, {time}, {name}, {dir}, {stream} and {channel}. */
+PXL_API pxl_status pxl_sink_open(const char *name, const pxl_sink_options *options,
+                                 pxl_sink **sink);
+
+/* Discards whatever has not been written whole. */
+PXL_API void pxl_sink_close(pxl_sink **sink);
+PXL_API pxl_status pxl_sink_describe(const pxl_sink *sink, pxl_sink_info *info);
+
+/* May keep a reference and write the frame later, so a failure can be an earlier frame's. After a
+ * failure, the sink takes no frames until the stream has been finished or abandoned. */
+PXL_API pxl_status pxl_sink_write(pxl_sink *sink, pxl_frame *frame);
+
+/* Waits for the frames in flight and writes them. */
+PXL_API pxl_status pxl_sink_flush(pxl_sink *sink);
+
+/* Ends the stream. A file that was to hold the whole stream appears now. */
+PXL_API pxl_status pxl_sink_finish(pxl_sink *sink);
+
+/* Ends a stream that went wrong. Frames with files of their own are still written if they can be;
+ * a file that was to hold the whole stream never appears. */
+PXL_API void pxl_sink_abandon(pxl_sink *sink);
+
+/* Names the files that the input `source_name` would begin with, as far as that can be told without
+ * reading it, so that clashes can be found before any work is done. */
+PXL_API pxl_status pxl_sink_list_files(const pxl_sink *sink, const char *source_name,
+                                       const pxl_source_options *options, pxl_path_fn visit,
+                                       void *user);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

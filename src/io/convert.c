@@ -1,0 +1,126 @@
+#include "io/convert.h"
+
+#include "io/pixel_run.h"
+
+static void stretch(pxl_pixel_run *run, double black, double white)
+{
+    for (size_t i = 0; i < run->count; i++) {
+        const double value = (run->values[0][i] * 65535 - black) / (white - black);
+        run->values[0][i] = value < 0 ? 0 : value > 1 ? 1 : value;
+    }
+}
+
+/* In the file's own values, not in linear light, which is how browsers show it. */
+static void flatten(pxl_pixel_run *run, uint32_t background)
+{
+    const double *alpha = run->values[PXL_RUN_ALPHA];
+    for (unsigned c = 0; c < 3; c++) {
+        const double under = (background >> (16 - 8 * c) & 0xFF) / 255.0;
+        for (size_t i = 0; i < run->count; i++)
+            run->values[c][i] = under + (run->values[c][i] - under) * alpha[i];
+    }
+}
+
+static pxl_status convert_pixels(const pxl_frame *frame, const pxl_conversion *conversion,
+                                 const pxl_image_desc *to)
+{
+    pxl_image_desc from = frame->layout;
+    const pxl_format_info *source = pxl_format_describe(from.format);
+    const pxl_format_info *target = pxl_format_describe(to->format);
+    const bool stretching = conversion->black != conversion->white;
+    const bool flattening =
+        frame->facts.info.transparent && source->has_alpha && !target->has_alpha;
+    const bool luma_serves = source->model == PXL_MODEL_YUV && target->model == PXL_MODEL_GRAY;
+    const bool same_model = source->model == target->model && from.matrix == to->matrix;
+    if (stretching)
+        from.range = PXL_RANGE_FULL;
+
+    pxl_pixel_run run = {0};
+    while (pxl_run_advance(&run, &from)) {
+        if (run.x == 0)
+            PXL_TRY(pxl_cancel_check(&conversion->cancel));
+        pxl_run_load(&run, &from);
+        if (stretching)
+            stretch(&run, conversion->black, conversion->white);
+        if (flattening || !(same_model || luma_serves)) {
+            pxl_run_to_rgb(&run, &from);
+            if (flattening)
+                flatten(&run, conversion->background);
+            pxl_run_from_rgb(&run, to);
+        }
+        pxl_run_store(&run, to);
+    }
+    return PXL_OK;
+}
+
+pxl_status pxl_bring_to_host(pxl_frame *frame, pxl_frame_pool *pool, pxl_frame **on_host)
+{
+    if (frame->layout.memory != PXL_MEMORY_DEVICE) {
+        *on_host = pxl_frame_retain(frame);
+        return PXL_OK;
+    }
+    pxl_image_desc request = frame->layout;
+    request.memory = PXL_MEMORY_HOST;
+    PXL_TRY(pxl_frame_pool_take(pool, NULL, &request, on_host));
+    (*on_host)->facts.info.transparent = frame->facts.info.transparent;
+    const pxl_status status = pxl_image_copy((*on_host)->image, frame->image);
+    if (status != PXL_OK)
+        pxl_frame_release(on_host);
+    return status;
+}
+
+pxl_status pxl_convert(pxl_frame *frame, const pxl_conversion *conversion, pxl_frame_pool *pool,
+                       pxl_frame **converted)
+{
+    const pxl_image_desc request = {.width = frame->layout.width,
+                                    .height = frame->layout.height,
+                                    .format = conversion->format,
+                                    .matrix = conversion->matrix,
+                                    .range = conversion->range};
+    *converted = NULL;
+    if (request.format == frame->layout.format && request.range == frame->layout.range &&
+        (!request.matrix || request.matrix == frame->layout.matrix))
+        return pxl_bring_to_host(frame, pool, converted);
+
+    pxl_frame *on_host;
+    PXL_TRY(pxl_bring_to_host(frame, pool, &on_host));
+    pxl_status status = pxl_frame_pool_take(pool, NULL, &request, converted);
+    if (status == PXL_OK)
+        status = convert_pixels(on_host, conversion, &(*converted)->layout);
+    if (status != PXL_OK)
+        pxl_frame_release(converted);
+    pxl_frame_release(&on_host);
+    return status;
+}
+
+bool pxl_shows_background(const pxl_frame *frame)
+{
+    const pxl_format_info *format = pxl_format_describe(frame->layout.format);
+    if (!frame->facts.info.transparent || !format->has_alpha)
+        return false;
+    const pxl_component alpha = format->components[format->component_count - 1];
+    for (uint64_t y = 0; y < frame->layout.height; y++) {
+        const uint8_t *bytes = pxl_row(&frame->layout, alpha.plane, y) + alpha.offset;
+        unsigned common = 0xFF;
+        for (uint64_t x = 0; x < frame->layout.width; x++)
+            common &= bytes[x * alpha.step] & bytes[x * alpha.step + format->sample_bytes - 1];
+        if (common != 0xFF)
+            return true;
+    }
+    return false;
+}
+
+void pxl_gray16_extremes(const pxl_image_desc *layout, unsigned *low, unsigned *high)
+{
+    const unsigned step = pxl_format_describe(layout->format)->components[0].step;
+    *low = 65535;
+    *high = 0;
+    for (uint64_t y = 0; y < layout->height; y++) {
+        const uint8_t *row = pxl_row(layout, 0, y);
+        for (uint64_t x = 0; x < layout->width; x++) {
+            const unsigned sample = pxl_load_word(row + x * step);
+            *low = sample < *low ? sample : *low;
+            *high = sample > *high ? sample : *high;
+        }
+    }
+}

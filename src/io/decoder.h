@@ -1,0 +1,78 @@
+/* One input being read, and the table that each input format fills. Formats give the cause of a
+ * failure; the decoder puts the file's name in front. */
+#ifndef PXL_IO_DECODER_H
+#define PXL_IO_DECODER_H
+
+#include "io/frame.h"
+#include "io/reader.h"
+
+typedef struct pxl_decoder pxl_decoder;
+
+typedef struct pxl_input_format {
+    const char *name;
+    const char *extensions; /* separated by spaces */
+    /* Is shown the first PXL_SIGNATURE_SIZE bytes, padded with zeros. */
+    bool (*recognize)(const uint8_t *start);
+    bool weak_signature; /* raw pixels could begin so by chance */
+
+    /* All but `read` are optional. `close` is called even if `open` failed. */
+    pxl_status (*open)(pxl_decoder *decoder);
+    /* A frame left in `frame` after a failure is released for it. */
+    pxl_status (*read)(pxl_decoder *decoder, pxl_frame **frame);
+    /* Passes over a frame faster than reading it would. */
+    pxl_status (*skip)(pxl_decoder *decoder);
+    bool (*wait)(pxl_decoder *decoder, double seconds);
+    void (*close)(pxl_decoder *decoder);
+} pxl_input_format;
+
+#define PXL_SIGNATURE_SIZE 12
+
+struct pxl_decoder {
+    const pxl_input_format *format;
+    const char *path;
+    const pxl_source_options *options;
+    pxl_frame_pool *pool;
+    pxl_reader reader;
+    uint64_t position; /* frames read or passed over */
+    bool ended;
+    pxl_image_desc previous; /* the last frame asked for */
+
+    /* The format's to set. */
+    void *state;
+    uint64_t frame_count;
+    pxl_rate rate;
+    bool endless;
+};
+
+extern const pxl_input_format pxl_jpeg_input;
+extern const pxl_input_format pxl_png_input;
+extern const pxl_input_format pxl_pnm_input;
+extern const pxl_input_format pxl_raw_input;
+extern const pxl_input_format pxl_sequence_input;
+extern const pxl_input_format pxl_test_input;
+extern const pxl_input_format pxl_y4m_input;
+
+/* A null `format` opens a file and recognises it. The other arguments must outlive the decoder,
+ * which is to be closed even after a failure. */
+pxl_status pxl_decoder_open(pxl_decoder *decoder, const pxl_input_format *format, const char *path,
+                            const pxl_source_options *options, pxl_frame_pool *pool);
+void pxl_decoder_close(pxl_decoder *decoder);
+
+/* A null `frame` passes over one. */
+pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame);
+
+/* For formats: a frame of the size, format and range in `shape`. It is refused, before anything is
+ * allocated, unless the input holds `least_bytes` more. */
+pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *shape,
+                                 uint64_t least_bytes, pxl_frame **frame);
+
+/* For formats: the bytes of a frame stored plane after plane, and reading one. A `stride` of 0
+ * means that rows have no padding. */
+uint64_t pxl_stored_bytes(const pxl_image_desc *shape, uint64_t stride);
+pxl_status pxl_read_planes(pxl_reader *reader, const pxl_image_desc *layout, uint64_t stride);
+
+/* For formats: PXL_OK if another image follows at once, beginning with `signature`; otherwise
+ * PXL_END, whatever trails the last one. */
+pxl_status pxl_another_image(pxl_reader *reader, const char *signature);
+
+#endif

@@ -1,0 +1,175 @@
+#include "io/metadata.h"
+
+#include "base/checked.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#define PROFILE_SPACE_OFFSET 16
+
+/* EXIF is a TIFF file: a header, then directories of 12-byte entries (tag, type, count, value). */
+#define ENTRY_SIZE 12
+#define ENTRY_TYPE 2
+#define ENTRY_VALUE 8
+#define TYPE_LONG 4
+#define TAG_ORIENTATION 0x0112
+#define TAG_EXIF_DIRECTORY 0x8769
+#define TAG_WIDTH 0xA002
+#define TAG_HEIGHT 0xA003
+
+typedef struct tiff {
+    uint8_t *data;
+    size_t size;
+    bool big_endian;
+} tiff;
+
+void pxl_metadata_clear(pxl_photo_metadata *metadata)
+{
+    for (size_t i = 0; i < metadata->marker_count; i++)
+        free((void *)metadata->markers[i].payload.data);
+    free(metadata->markers);
+    free((void *)metadata->profile.data);
+    *metadata = (pxl_photo_metadata){0};
+}
+
+static pxl_status join(pxl_bytes first, pxl_bytes second, pxl_bytes *joined)
+{
+    uint8_t *data = malloc(first.size + second.size + 1);
+    if (!data)
+        return PXL_OUT_OF_MEMORY("metadata");
+    if (first.size > 0)
+        memcpy(data, first.data, first.size);
+    if (second.size > 0)
+        memcpy(data + first.size, second.data, second.size);
+    *joined = (pxl_bytes){data, first.size + second.size};
+    return PXL_OK;
+}
+
+pxl_status pxl_metadata_set_profile(pxl_photo_metadata *metadata, pxl_bytes profile)
+{
+    free((void *)metadata->profile.data);
+    metadata->profile = (pxl_bytes){0};
+    return profile.size > 0 ? join(profile, (pxl_bytes){0}, &metadata->profile) : PXL_OK;
+}
+
+pxl_status pxl_metadata_add(pxl_photo_metadata *metadata, uint32_t code, pxl_bytes prefix,
+                            pxl_bytes payload)
+{
+    const size_t count = metadata->marker_count;
+    pxl_jpeg_marker *markers = realloc(metadata->markers, (count + 1) * sizeof *markers);
+    if (!markers)
+        return PXL_OUT_OF_MEMORY("metadata");
+    metadata->markers = markers;
+    markers[count].code = code;
+    PXL_TRY(join(prefix, payload, &markers[count].payload));
+    metadata->marker_count++;
+    return PXL_OK;
+}
+
+pxl_bytes pxl_metadata_profile_for(const pxl_photo_metadata *metadata, bool gray)
+{
+    if (metadata->profile.size >= PROFILE_SPACE_OFFSET + 4) {
+        const uint8_t *space = metadata->profile.data + PROFILE_SPACE_OFFSET;
+        if (memcmp(space, gray ? "RGB " : "GRAY", 4) == 0 || memcmp(space, "CMYK", 4) == 0)
+            return (pxl_bytes){0};
+    }
+    return metadata->profile;
+}
+
+pxl_bytes pxl_metadata_exif(const pxl_photo_metadata *metadata)
+{
+    for (size_t i = 0; i < metadata->marker_count; i++) {
+        const pxl_bytes payload = metadata->markers[i].payload;
+        if (metadata->markers[i].code == PXL_MARKER_APP1 && payload.size > PXL_EXIF_PREFIX_SIZE &&
+            memcmp(payload.data, PXL_EXIF_PREFIX, PXL_EXIF_PREFIX_SIZE) == 0)
+            return (pxl_bytes){payload.data + PXL_EXIF_PREFIX_SIZE,
+                               payload.size - PXL_EXIF_PREFIX_SIZE};
+    }
+    return (pxl_bytes){0};
+}
+
+/* 0 outside the data. */
+static uint32_t get(const tiff *exif, uint64_t offset, unsigned size)
+{
+    uint32_t value = 0;
+    for (unsigned i = 0; i < size && offset + size <= exif->size; i++)
+        value = value << 8 | exif->data[offset + (exif->big_endian ? i : size - 1 - i)];
+    return value;
+}
+
+static void put(const tiff *exif, uint64_t offset, unsigned size, uint8_t value)
+{
+    if (offset + size > exif->size)
+        return;
+    memset(exif->data + offset, 0, size);
+    exif->data[offset + (exif->big_endian ? size - 1 : 0)] = value;
+}
+
+static uint64_t directory_end(const tiff *exif, uint64_t directory)
+{
+    return directory + 2 + (uint64_t)get(exif, directory, 2) * ENTRY_SIZE;
+}
+
+/* The offset of an entry that lies wholly within the data, or 0. */
+static uint64_t find_entry(const tiff *exif, uint64_t directory, unsigned tag)
+{
+    const uint64_t end = pxl_min(directory_end(exif, directory), exif->size);
+    for (uint64_t entry = directory + 2; entry + ENTRY_SIZE <= end; entry += ENTRY_SIZE)
+        if (get(exif, entry, 2) == tag)
+            return entry;
+    return 0;
+}
+
+static void swap_recorded_sides(const tiff *exif, uint64_t first_directory)
+{
+    const uint64_t pointer = find_entry(exif, first_directory, TAG_EXIF_DIRECTORY);
+    if (!pointer)
+        return;
+    const uint64_t directory = get(exif, pointer + ENTRY_VALUE, 4);
+    const uint64_t width = find_entry(exif, directory, TAG_WIDTH);
+    const uint64_t height = find_entry(exif, directory, TAG_HEIGHT);
+    for (unsigned i = ENTRY_TYPE; width && height && i < ENTRY_SIZE; i++) {
+        const uint8_t byte = exif->data[width + i];
+        exif->data[width + i] = exif->data[height + i];
+        exif->data[height + i] = byte;
+    }
+}
+
+/* XMP repeats the orientation, as an attribute or an element. */
+static void reset_xmp_orientation(const pxl_jpeg_marker *marker)
+{
+    static const char *const forms[] = {"tiff:Orientation=\"", "tiff:Orientation='",
+                                        "<tiff:Orientation>"};
+    for (size_t i = 0; marker->code == PXL_MARKER_APP1 && i < PXL_COUNT(forms); i++) {
+        const size_t length = strlen(forms[i]);
+        uint8_t *found = memmem(marker->payload.data, marker->payload.size, forms[i], length);
+        if (found && found + length < marker->payload.data + marker->payload.size)
+            found[length] = '1';
+    }
+}
+
+unsigned pxl_metadata_take_orientation(pxl_photo_metadata *metadata)
+{
+    const pxl_bytes bytes = pxl_metadata_exif(metadata);
+    if (bytes.size < 8)
+        return 1;
+    const tiff exif = {(uint8_t *)bytes.data, bytes.size, bytes.data[0] == 'M'};
+    const uint64_t directory = get(&exif, 4, 4);
+    const uint64_t entry = find_entry(&exif, directory, TAG_ORIENTATION);
+    if (get(&exif, 2, 2) != 42 || !entry)
+        return 1;
+    const unsigned size = get(&exif, entry + ENTRY_TYPE, 2) == TYPE_LONG ? 4 : 2;
+    const uint32_t orientation = get(&exif, entry + ENTRY_VALUE, size);
+    if (orientation < 2 || orientation > 8)
+        return 1;
+
+    put(&exif, entry + ENTRY_VALUE, size, 1);
+    /* The next directory is the thumbnail, which would now show on its side. */
+    put(&exif, directory_end(&exif, directory), 4, 0);
+    if (orientation >= 5)
+        swap_recorded_sides(&exif, directory);
+    for (size_t i = 0; i < metadata->marker_count; i++)
+        reset_xmp_orientation(&metadata->markers[i]);
+    return orientation;
+}

@@ -1,0 +1,260 @@
+/* The public face of inputs: options, the choice of frames, and their numbers and times. */
+#include "io/source.h"
+
+#include "base/checked.h"
+#include "base/platform.h"
+#include "base/sized_struct.h"
+#include "io/decoder.h"
+#include "io/file_list.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define TEST_NAME "test:"
+#define DEFAULT_RATE ((pxl_rate){25, 1})
+#define LONGEST_TIME 1e9
+#define LOWEST_FPS 1e-6
+#define HIGHEST_FPS 1e6
+/* Times this close are equal, so that 0.12 s is frame 3 at 25 fps whichever way it rounds. */
+#define TIME_TOLERANCE 1e-7
+
+struct pxl_source {
+    char *name;
+    pxl_source_options options;
+    pxl_origin origin;
+    pxl_frame_pool *pool;
+    pxl_decoder decoder;
+    pxl_rate rate;
+    pxl_rate chosen_rate;
+    double next_tick;  /* of `fps`, counted from `start` */
+    uint64_t eligible; /* frames that have got as far as `every` */
+    uint64_t given;
+    bool cancelled;
+};
+
+static bool within(double value, double low, double high)
+{
+    return value == 0 || (value >= low && value <= high);
+}
+
+pxl_status pxl_source_options_read(pxl_source_options *ours, const pxl_source_options *theirs)
+{
+    PXL_TRY(pxl_struct_read(ours, sizeof *ours, theirs, "pxl_source_options"));
+    const char *fault = NULL;
+    if (!ours->width != !ours->height || pxl_max(ours->width, ours->height) > PXL_MAX_SIDE)
+        fault = "a size needs a width and a height, each from 1 to 2147483647";
+    else if (ours->stride > UINT64_C(1) << 40)
+        fault = "the stride is at most 2^40 bytes";
+    else if (ours->format && !pxl_format_describe(ours->format))
+        fault = "the format is not a pxl_format";
+    else if ((unsigned)ours->range > PXL_RANGE_FULL || (unsigned)ours->matrix > PXL_MATRIX_BT2020)
+        fault = "the range or the matrix is unknown";
+    else if (!within(ours->start, 0, LONGEST_TIME) || !within(ours->duration, 0, LONGEST_TIME))
+        fault = "the start and the duration are from 0 to 1000000000 seconds";
+    else if (!within(ours->fps, LOWEST_FPS, HIGHEST_FPS))
+        fault = "fps is from 0.000001 to 1000000";
+    return fault ? PXL_FAIL(PXL_ERROR_ARGUMENT, "in the options of an input, %s", fault) : PXL_OK;
+}
+
+/* Null for a single file, whose format depends on its content. */
+static const pxl_input_format *format_by_name(const char *name)
+{
+    if (strcmp(name, TEST_NAME) == 0)
+        return &pxl_test_input;
+    return pxl_is_sequence(name) ? &pxl_sequence_input : NULL;
+}
+
+void pxl_origin_of_input(const char *name, pxl_origin *origin)
+{
+    const pxl_input_format *format = format_by_name(name);
+    if (format == &pxl_sequence_input)
+        pxl_origin_of_sequence(name, origin);
+    else
+        pxl_origin_of_file(format ? format->name : strcmp(name, "-") == 0 ? "stdin" : name, origin);
+}
+
+static double per_second(pxl_rate rate)
+{
+    return rate.denominator ? (double)rate.numerator / rate.denominator : 0;
+}
+
+/* By continued fractions, which recover 30000/1001 from its quotient. */
+static pxl_rate as_fraction(double value)
+{
+    double older[2] = {0, 1};
+    double newer[2] = {1, 0};
+    for (double rest = value;; rest = 1 / (rest - floor(rest))) {
+        const double next[2] = {floor(rest) * newer[0] + older[0],
+                                floor(rest) * newer[1] + older[1]};
+        if (next[0] > INT32_MAX || next[1] > INT32_MAX)
+            break;
+        memcpy(older, newer, sizeof older);
+        memcpy(newer, next, sizeof newer);
+        if (fabs(next[0] / next[1] - value) <= value * 1e-12 || rest == floor(rest))
+            break;
+    }
+    return newer[0] > 0 && newer[1] > 0 ? (pxl_rate){(uint32_t)newer[0], (uint32_t)newer[1]}
+                                        : DEFAULT_RATE;
+}
+
+static void choose_rates(pxl_source *source)
+{
+    const double fps = source->options.fps;
+    source->rate = source->decoder.rate;
+    if (!source->rate.numerator)
+        source->rate = fps > 0 ? as_fraction(fps) : DEFAULT_RATE;
+    const double sampled = fps > 0 ? fmin(fps, per_second(source->rate)) : per_second(source->rate);
+    source->chosen_rate = as_fraction(sampled / (double)pxl_max(source->options.every, 1));
+}
+
+static pxl_status open_source(pxl_source *source, const char *name,
+                              const pxl_source_options *options)
+{
+    PXL_TRY(pxl_source_options_read(&source->options, options));
+    if (!*name || strlen(name) >= PXL_PATH_SIZE)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "an input's name has 1 to %d bytes, not %zu",
+                        PXL_PATH_SIZE - 1, strlen(name));
+    source->name = strdup(name);
+    if (!source->name)
+        return PXL_OUT_OF_MEMORY("a source");
+    PXL_TRY(pxl_frame_pool_create(&source->pool));
+    PXL_TRY(pxl_decoder_open(&source->decoder, format_by_name(name), source->name, &source->options,
+                             source->pool));
+    pxl_origin_of_input(name, &source->origin);
+    choose_rates(source);
+    return PXL_OK;
+}
+
+pxl_status pxl_source_open(const char *name, const pxl_source_options *options, pxl_source **source)
+{
+    PXL_REQUIRE(source);
+    *source = NULL;
+    PXL_REQUIRE(name);
+    *source = calloc(1, sizeof **source);
+    if (!*source)
+        return PXL_OUT_OF_MEMORY("a source");
+    const pxl_status status = open_source(*source, name, options);
+    if (status != PXL_OK)
+        pxl_source_close(source);
+    return status;
+}
+
+void pxl_source_close(pxl_source **source)
+{
+    if (!source || !*source)
+        return;
+    pxl_decoder_close(&(*source)->decoder);
+    pxl_frame_pool_release(&(*source)->pool);
+    free((*source)->name);
+    free(*source);
+    *source = NULL;
+}
+
+pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info)
+{
+    PXL_REQUIRE(source);
+    PXL_REQUIRE(info);
+    const pxl_source_info ours = {.format = source->decoder.format->name,
+                                  .frame_count = source->decoder.frame_count,
+                                  .frame_rate = per_second(source->decoder.rate),
+                                  .endless = source->decoder.endless};
+    return pxl_struct_write(info, &ours, sizeof ours, "pxl_source_info");
+}
+
+static double next_time(const pxl_source *source)
+{
+    return (double)source->decoder.position * source->rate.denominator / source->rate.numerator;
+}
+
+/* Seconds from `start` to the next frame. */
+static double next_offset(const pxl_source *source)
+{
+    return next_time(source) - source->options.start + TIME_TOLERANCE;
+}
+
+static bool is_finished(const pxl_source *source)
+{
+    const pxl_source_options *options = &source->options;
+    return source->cancelled || (options->max_frames && source->given >= options->max_frames) ||
+           (options->duration > 0 && next_offset(source) >= options->duration);
+}
+
+static bool choose_next(pxl_source *source)
+{
+    const double offset = next_offset(source);
+    const double fps = source->options.fps;
+    if (offset < 0)
+        return false;
+    if (fps > 0 && fps < per_second(source->rate) * (1 - 1e-9)) {
+        if (offset * fps < source->next_tick)
+            return false;
+        source->next_tick = floor(offset * fps) + 1;
+    }
+    return source->eligible++ % pxl_max(source->options.every, 1) == 0;
+}
+
+static pxl_status read_chosen(pxl_source *source, pxl_frame **frame)
+{
+    for (;;) {
+        if (is_finished(source))
+            return PXL_END;
+        PXL_TRY(pxl_cancel_check(&source->decoder.reader.cancel));
+        if (choose_next(source))
+            break;
+        PXL_TRY(pxl_decoder_read(&source->decoder, NULL));
+    }
+    const double time = next_time(source);
+    PXL_TRY(pxl_decoder_read(&source->decoder, frame));
+    source->given++;
+
+    pxl_frame_facts *facts = &(*frame)->facts;
+    facts->info.stream = source->options.stream;
+    facts->info.number = source->decoder.position - 1;
+    facts->info.time = time;
+    facts->input = source->origin;
+    if (source->decoder.format != &pxl_sequence_input)
+        facts->file = source->origin;
+    facts->rate = source->chosen_rate;
+    facts->read_at = pxl_seconds();
+    return PXL_OK;
+}
+
+pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame)
+{
+    PXL_REQUIRE(frame);
+    *frame = NULL;
+    PXL_REQUIRE(source);
+    const pxl_status status = read_chosen(source, frame);
+    source->cancelled |= status == PXL_ERROR_CANCELLED;
+    return status;
+}
+
+bool pxl_source_wait(pxl_source *source, double seconds)
+{
+    if (!source || is_finished(source) || source->decoder.ended)
+        return true;
+    if (source->decoder.format->wait)
+        return source->decoder.format->wait(&source->decoder, seconds);
+    return pxl_reader_wait(&source->decoder.reader, seconds);
+}
+
+pxl_status pxl_source_list_files(const char *name, const pxl_source_options *options,
+                                 pxl_path_fn visit, void *user)
+{
+    PXL_REQUIRE(name);
+    PXL_REQUIRE(visit);
+    pxl_source_options ours;
+    PXL_TRY(pxl_source_options_read(&ours, options));
+    const pxl_input_format *format = format_by_name(name);
+    if (format != &pxl_sequence_input)
+        return format ? PXL_OK : visit(user, name);
+    pxl_file_list list;
+    pxl_status status = pxl_file_list_make(&list, name, &ours);
+    if (status != PXL_OK)
+        pxl_set_error(status, "%s: %s", name, pxl_last_error());
+    for (size_t i = 0; status == PXL_OK && i < list.count; i++)
+        status = visit(user, list.paths[i]);
+    pxl_file_list_clear(&list);
+    return status;
+}

@@ -1,0 +1,16 @@
+add_library(io-test-support STATIC frames.c libjpeg_reference.c scratch.c)
+target_include_directories(io-test-support PUBLIC ${PROJECT_SOURCE_DIR}/tests)
+target_link_libraries(io-test-support PUBLIC pixlane-io JPEG::JPEG PkgConfig::CMOCKA Threads::Threads)
+
+pixlane_test(io-jpeg-files SOURCES test_jpeg_files.c LIBRARIES io-test-support)
+pixlane_test(io-pnm SOURCES test_pnm.c LIBRARIES io-test-support)
+pixlane_test(io-sink SOURCES test_sink.c LIBRARIES io-test-support LABELS threads)
+pixlane_test(io-source SOURCES test_source.c LIBRARIES io-test-support LABELS threads)
+pixlane_test(io-y4m-and-raw SOURCES test_y4m_and_raw.c LIBRARIES io-test-support)
+
+if(PIXLANE_PNG)
+  find_package(PNG 1.6.32 QUIET)
+endif()
+if(PNG_FOUND)
+  pixlane_test(io-png SOURCES test_png.c LIBRARIES io-test-support PNG::PNG)
+endif()
