@@ -1,0 +1,19 @@
+# The fuzzers link the parsers too.
+add_library(pixlane-cli-parsers OBJECT arguments.c input_list.c options.c report.c values.c)
+target_include_directories(pixlane-cli-parsers PUBLIC .)
+target_link_libraries(pixlane-cli-parsers PUBLIC pixlane pixlane-base)
+
+add_executable(pixlane-cli
+  bench.c
+  claims.c
+  devices.c
+  help.c
+  info.c
+  interrupt.c
+  main.c
+  run.c
+  stream.c
+  summary.c
+  workers.c)
+target_link_libraries(pixlane-cli PRIVATE pixlane-cli-parsers pixlane-io)
+set_target_properties(pixlane-cli PROPERTIES OUTPUT_NAME pixlane)

@@ -1,0 +1,61 @@
+/* One `pixlane run`: its inputs are shared out among workers, each with sinks of its own. */
+#ifndef CLI_JOB_H
+#define CLI_JOB_H
+
+#include "arguments.h"
+#include "claims.h"
+
+#include <stdatomic.h>
+
+/* What became of one input. Only its worker writes it. */
+typedef struct stream_result {
+    pxl_status status;
+    uint64_t frames;
+    uint64_t bytes; /* written, to all outputs */
+    double seconds;
+    double mean_latency; /* of the slowest output */
+    double max_latency;
+    double display_low;
+    double display_high;
+    bool used_pinned_memory;
+    bool shape_varies;
+    /* Of the first frame. */
+    uint64_t width;
+    uint64_t height;
+    pxl_format format;
+    pxl_range assumed_range; /* both zero unless assumed */
+    pxl_matrix assumed_matrix;
+} stream_result;
+
+typedef struct job {
+    const arguments *given;
+    claims claims;
+    size_t encoding_outputs; /* those that need a device */
+    pxl_device *device;      /* null if none is needed or named */
+    size_t worker_count;
+    stream_result *results;
+    double seconds;
+
+    atomic_size_t next_input;
+    atomic_size_t inputs_done;
+    atomic_uint_fast64_t frames_done;
+    atomic_int thousandths; /* of a lone input, or -1 if its length is unknown */
+    atomic_flag warned_of_size;
+} job;
+
+/* Takes inputs until there are none left. */
+void work_on_inputs(job *self);
+
+/* Runs the workers, showing progress on a terminal, until they finish or are interrupted. */
+pxl_status run_workers(job *self);
+
+/* The options with which to open an output, without a device. */
+pxl_sink_options sink_options_of(const endpoint *output);
+
+/* The cores that this process may run on. */
+size_t core_count(void);
+
+void print_summary(const job *self);
+void print_stats(const job *self);
+
+#endif

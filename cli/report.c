@@ -1,0 +1,134 @@
+#include "report.h"
+
+#include "base/checked.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define ERASE_LINE "\r\033[K"
+
+/* Guarded by the lock of stderr. */
+static bool progress_is_showing;
+
+void report(const char *format, ...)
+{
+    char line[10000];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    /* Names and headers may hold line breaks and terminal escapes. */
+    for (char *letter = line; *letter; letter++)
+        if ((unsigned char)*letter < ' ')
+            *letter = '?';
+    flockfile(stderr);
+    fprintf(stderr, "%spixlane: %s\n", progress_is_showing ? ERASE_LINE : "", line);
+    progress_is_showing = false;
+    funlockfile(stderr);
+}
+
+int conclude(pxl_status status)
+{
+    if (status == PXL_OK)
+        return EXIT_SUCCESS;
+    report("%s", pxl_last_error());
+    return status == PXL_ERROR_ARGUMENT ? EXIT_WRONG_CALL : EXIT_FAILURE;
+}
+
+void show_progress(const char *line)
+{
+    flockfile(stderr);
+    if (*line || progress_is_showing)
+        fprintf(stderr, ERASE_LINE "%s", line);
+    progress_is_showing = *line;
+    funlockfile(stderr);
+}
+
+/* The length of the well-formed multi-byte character at `text`, or 0. */
+static size_t utf8_length(const unsigned char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text[0] < 0xC0 || text[0] >= 0xF8)
+        return 0;
+    const size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
+    uint32_t code = text[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= smallest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
+}
+
+void print_json_text(const char *text)
+{
+    putchar('"');
+    for (const unsigned char *next = (const unsigned char *)text; *next;) {
+        const size_t length = utf8_length(next);
+        if (length > 0)
+            fwrite(next, 1, length, stdout);
+        else if (*next < ' ' || *next >= 0x80)
+            printf("\\u%04x", *next < ' ' ? *next : 0xFFFD);
+        else
+            printf("%s%c", *next == '"' || *next == '\\' ? "\\" : "", *next);
+        next += pxl_max(length, 1);
+    }
+    putchar('"');
+}
+
+void spell_bytes(uint64_t bytes, char text[16])
+{
+    static const char *const units[] = {"bytes", "kB", "MB", "GB", "TB", "PB", "EB"};
+    size_t unit = 0;
+    double amount = (double)bytes;
+    while (amount >= 1000) {
+        amount /= 1000;
+        unit++;
+    }
+    snprintf(text, 16, "%.*f %s", unit > 0, amount, units[unit]);
+}
+
+const char *plural(uint64_t count)
+{
+    return count == 1 ? "" : "s";
+}
+
+const char *range_name(pxl_range range)
+{
+    return range == PXL_RANGE_LIMITED ? "limited" : "full";
+}
+
+const char *matrix_name(pxl_matrix matrix)
+{
+    return matrix == PXL_MATRIX_BT2020 ? "bt2020" : matrix == PXL_MATRIX_BT709 ? "bt709" : "bt601";
+}
+
+const char *input_label(const char *name)
+{
+    return strcmp(name, "-") == 0 ? "standard input" : name;
+}
+
+static void on_log(void *user, pxl_log_level level, const char *message)
+{
+    (void)user;
+    if (level == PXL_LOG_WARNING)
+        report("warning: %s", message);
+}
+
+pxl_status open_device(const char *name, uint64_t memory_limit, pxl_device **device)
+{
+    const pxl_device_options options = {
+        .struct_size = sizeof options, .memory_limit = memory_limit, .log = on_log};
+    return pxl_device_open(name, &options, device);
+}
+
+double now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}

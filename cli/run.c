@@ -1,0 +1,175 @@
+/* pixlane run: refuses what can be refused before any work is done, then starts the workers. */
+#include "commands.h"
+
+#include "base/checked.h"
+#include "base/text.h"
+#include "interrupt.h"
+#include "job.h"
+#include "report.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define MOST_WORKERS 256
+
+static pxl_status check_endpoints(const arguments *given)
+{
+    if (given->inputs.count == 0)
+        return WRONG_CALL("an input is needed, as in 'pixlane run photo.png -o photo.jpg'");
+    if (given->outputs.count == 0)
+        return WRONG_CALL("an output is needed: add -o NAME, as in '-o out/%%04d.jpg'");
+    size_t readers = given->input_list && strcmp(given->input_list, "-") == 0;
+    for (size_t i = 0; i < given->inputs.count; i++)
+        readers += strcmp(given->inputs.items[i].name, "-") == 0;
+    return readers <= 1 ? PXL_OK : WRONG_CALL("standard input can be read only once");
+}
+
+/* An input that cannot be listed fails in its own turn, without stopping the others. */
+static pxl_status unless_unreadable(pxl_status status)
+{
+    return status == PXL_ERROR_IO ? PXL_OK : status;
+}
+
+static pxl_status protect_inputs(job *self)
+{
+    if (self->given->input_list)
+        TRY(protect_input(&self->claims, self->given->input_list));
+    for (size_t i = 0; i < self->given->inputs.count; i++) {
+        const endpoint *input = &self->given->inputs.items[i];
+        TRY(unless_unreadable(pxl_source_list_files(input->name, &input->settings.source,
+                                                    protect_input, &self->claims)));
+    }
+    return PXL_OK;
+}
+
+static pxl_status rehearse_claim(void *user, const char *path)
+{
+    if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
+        return WRONG_CALL("standard output is a terminal; redirect it to a file or a pipe");
+    return claim_output(user, path);
+}
+
+static pxl_status rehearse_output(job *self, const endpoint *output)
+{
+    const endpoint_list *inputs = &self->given->inputs;
+    const pxl_sink_options options = sink_options_of(output);
+    pxl_sink *sink;
+    if (pxl_sink_open(output->name, &options, &sink) != PXL_OK)
+        return PXL_ERROR_ARGUMENT;
+    pxl_sink_info info = {.struct_size = sizeof info};
+    pxl_status status = pxl_sink_describe(sink, &info);
+    self->encoding_outputs += info.needs_device;
+    self->claims.outputs_are_distinct =
+        info.numbered && inputs->count == 1 && self->given->outputs.count == 1;
+    for (size_t i = 0; i < inputs->count && status == PXL_OK; i++) {
+        const endpoint *input = &inputs->items[i];
+        status = unless_unreadable(pxl_sink_list_files(sink, input->name, &input->settings.source,
+                                                       rehearse_claim, &self->claims));
+    }
+    pxl_sink_close(&sink);
+    return status;
+}
+
+/* Opening a GPU takes most of a second, so it is left alone unless it is needed or named. */
+static pxl_status open_device_if_wanted(job *self)
+{
+    const settings *global = &self->given->global;
+    const char *name = global->device ? global->device : getenv("PIXLANE_DEVICE");
+    if (self->encoding_outputs == 0 && (!name || !*name || pxl_same_name(name, "auto")))
+        return PXL_OK;
+    return open_device(global->device, global->memory, &self->device);
+}
+
+/* Whether an input comes at its own pace, and so must not wait for another to end. */
+static bool is_live(const endpoint *input)
+{
+    struct stat about;
+    if (strcmp(input->name, "test:") == 0)
+        return input->settings.source.fps > 0;
+    return strcmp(input->name, "-") == 0 ||
+           (stat(input->name, &about) == 0 && S_ISFIFO(about.st_mode));
+}
+
+static size_t count_workers(const arguments *given)
+{
+    /* Each worker takes a share of --memory, so then files go one at a time. */
+    size_t count = given->global.memory ? 1 : core_count();
+    for (size_t i = 0; i < given->inputs.count; i++)
+        count += is_live(&given->inputs.items[i]);
+    return pxl_min(pxl_min(count, MOST_WORKERS), given->inputs.count);
+}
+
+static pxl_status prepare(job *self)
+{
+    const arguments *given = self->given;
+    TRY(check_endpoints(given));
+    TRY(protect_inputs(self));
+    for (size_t i = 0; i < given->outputs.count; i++)
+        TRY(rehearse_output(self, &given->outputs.items[i]));
+    forget_outputs(&self->claims);
+    self->worker_count = count_workers(given);
+    self->results = calloc(given->inputs.count, sizeof *self->results);
+    return self->results ? open_device_if_wanted(self) : NO_MEMORY();
+}
+
+static int finish(const job *self)
+{
+    const arguments *given = self->given;
+    if (was_interrupted(NULL))
+        return conclude(FAIL(PXL_ERROR_CANCELLED, "interrupted; unfinished files were removed"));
+    if (given->global.stats)
+        print_stats(self);
+    if (!given->global.quiet)
+        print_summary(self);
+    if (given->inputs.count == 1 && self->results[0].status == PXL_ERROR_ARGUMENT)
+        return EXIT_WRONG_CALL;
+    for (size_t i = 0; i < given->inputs.count; i++)
+        if (self->results[i].status != PXL_OK)
+            return EXIT_FAILURE;
+    return EXIT_SUCCESS;
+}
+
+static int run(const arguments *given)
+{
+    job self = {.given = given,
+                .claims = CLAIMS_INIT,
+                .thousandths = -1,
+                .warned_of_size = ATOMIC_FLAG_INIT};
+    pxl_status status = prepare(&self);
+    if (status == PXL_OK) {
+        catch_interrupts();
+        status = run_workers(&self);
+    }
+    const int exit_status = status == PXL_OK ? finish(&self) : conclude(status);
+    pxl_device_close(&self.device);
+    clear_claims(&self.claims);
+    free(self.results);
+    die_if_interrupted();
+    return exit_status;
+}
+
+const command run_command = {
+    .name = "run",
+    .bit = FOR_RUN,
+    .run = run,
+    .usage = "INPUT... [options] -o OUTPUT [-o OUTPUT]...",
+    .summary = "Read frames and write them as JPEG, PNG, PNM, Y4M or raw",
+    .details =
+        "An INPUT is a JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such as "
+        "in/%04d.png,\n"
+        "read as one sequence; - for standard input; or test: for a moving picture.\n\n"
+        "An OUTPUT's extension picks its format, or a prefix does (y4m:-). Plain - is JPEG on\n"
+        "standard output, and null: encodes JPEG and discards it. The name may hold:\n"
+        "  %d, %04d         the count of written frames, from 1\n"
+        "  {frame}, {time}  the position in the input, from 0\n"
+        "  {name}, {dir}    the input's name without its extension, and its folder's\n"
+        "  {stream}         the input's place on the command line, from 0\n\n"
+        "Examples:\n"
+        "  pixlane run photo.png -o photo.jpg --quality 85 --optimize\n"
+        "  pixlane run photos -o 'out/{name}.jpg'\n"
+        "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%04d.jpg\n"
+        "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | pixlane run - --fps 1 -o out/%04d.jpg\n"
+        "  pixlane run a.png -o best.jpg --output-options quality=40,optimize -o small.jpg\n",
+};

@@ -1,0 +1,268 @@
+/* A worker: carries one input after another to every output. */
+#include "job.h"
+
+#include "base/checked.h"
+#include "interrupt.h"
+#include "report.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* An input that keeps us waiting this many seconds is live: its frames should not sit in flight. */
+#define PATIENCE 0.01
+
+typedef struct outlet {
+    pxl_sink *sink;
+    pxl_device *own_device; /* under --memory */
+} outlet;
+
+typedef struct worker {
+    job *job;
+    outlet *outlets; /* null until the first input has been opened */
+    size_t outlet_count;
+} worker;
+
+typedef struct stream {
+    const endpoint *input;
+    stream_result *result;
+    pxl_source *source;
+    pxl_source_info info;
+    uint64_t max_frames;
+} stream;
+
+pxl_sink_options sink_options_of(const endpoint *output)
+{
+    pxl_sink_options options = output->settings.sink;
+    options.jpeg = &output->settings.jpeg;
+    return options;
+}
+
+static bool needs_device(const pxl_sink *sink)
+{
+    pxl_sink_info info = {.struct_size = sizeof info};
+    return pxl_sink_describe(sink, &info) == PXL_OK && info.needs_device;
+}
+
+/* An encoder plans as if all of its device's memory were its own. */
+static bool divides_memory(const job *whole)
+{
+    return whole->given->global.memory && whole->worker_count * whole->encoding_outputs > 1;
+}
+
+static pxl_status open_outlet(job *whole, const endpoint *output, outlet *opened)
+{
+    pxl_sink_options options = sink_options_of(output);
+    options.device = whole->device;
+    options.claim = claim_output;
+    options.cancel = was_interrupted;
+    options.user = &whole->claims;
+    if (whole->worker_count > 1)
+        options.max_in_flight =
+            pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
+    TRY(pxl_sink_open(output->name, &options, &opened->sink));
+    if (!divides_memory(whole) || !needs_device(opened->sink))
+        return PXL_OK;
+
+    pxl_device_info info = {.struct_size = sizeof info};
+    TRY(pxl_device_describe(whole->device, &info));
+    const uint64_t share =
+        whole->given->global.memory / whole->worker_count / whole->encoding_outputs;
+    TRY(open_device(info.id, pxl_max(share, 1), &opened->own_device));
+    options.device = opened->own_device;
+    pxl_sink_close(&opened->sink);
+    return pxl_sink_open(output->name, &options, &opened->sink);
+}
+
+static void close_outlets(worker *self)
+{
+    for (size_t i = 0; i < self->outlet_count; i++) {
+        pxl_sink_close(&self->outlets[i].sink);
+        pxl_device_close(&self->outlets[i].own_device);
+    }
+    free(self->outlets);
+    *self = (worker){.job = self->job};
+}
+
+static pxl_status open_outlets(worker *self)
+{
+    const endpoint_list *outputs = &self->job->given->outputs;
+    self->outlets = calloc(outputs->count, sizeof *self->outlets);
+    if (!self->outlets)
+        return NO_MEMORY();
+    self->outlet_count = outputs->count;
+    pxl_status status = PXL_OK;
+    for (size_t i = 0; i < outputs->count && status == PXL_OK; i++)
+        status = open_outlet(self->job, &outputs->items[i], &self->outlets[i]);
+    if (status != PXL_OK)
+        close_outlets(self);
+    return status;
+}
+
+/* Sources name their file themselves; for other failures, `name_input`. */
+static void fail_stream(const stream *current, pxl_status status, bool name_input)
+{
+    current->result->status = status;
+    if (was_interrupted(NULL))
+        return;
+    if (name_input)
+        report("%s: %s", input_label(current->input->name), pxl_last_error());
+    else
+        report("%s", pxl_last_error());
+}
+
+static void warn_if_size_ignored(job *whole, const stream *current, const pxl_image_desc *layout)
+{
+    const pxl_source_options *asked = &current->input->settings.source;
+    const bool differs = asked->width != layout->width || asked->height != layout->height;
+    if (asked->width && differs && !atomic_flag_test_and_set(&whole->warned_of_size))
+        report("warning: --size describes raw input and does not resize, so %s stays %" PRIu64
+               "x%" PRIu64,
+               input_label(current->input->name), layout->width, layout->height);
+}
+
+static void count_frame(job *whole, const stream *current, const pxl_frame *frame)
+{
+    stream_result *result = current->result;
+    pxl_frame_info info = {.struct_size = sizeof info};
+    pxl_image_desc layout = {.struct_size = sizeof layout};
+    pxl_frame_describe(frame, &info);
+    pxl_image_describe(pxl_frame_image(frame, 0), &layout);
+    if (result->frames++ == 0) {
+        result->width = layout.width;
+        result->height = layout.height;
+        result->format = layout.format;
+        result->assumed_range = info.range_assumed ? layout.range : PXL_RANGE_DEFAULT;
+        result->assumed_matrix = info.matrix_assumed ? layout.matrix : PXL_MATRIX_DEFAULT;
+        warn_if_size_ignored(whole, current, &layout);
+    }
+    result->shape_varies |= layout.width != result->width || layout.height != result->height ||
+                            layout.format != result->format;
+    result->used_pinned_memory |= layout.memory == PXL_MEMORY_PINNED;
+    atomic_fetch_add(&whole->frames_done, 1);
+
+    const pxl_source_options *asked = &current->input->settings.source;
+    double part = -1;
+    if (current->info.frame_count)
+        part = (double)(info.number + 1) / (double)current->info.frame_count;
+    if (current->max_frames)
+        part = fmax(part, (double)result->frames / (double)current->max_frames);
+    if (asked->duration > 0)
+        part = fmax(part, fmax(info.time - asked->start, 0) / asked->duration);
+    atomic_store(&whole->thousandths, part < 0 ? -1 : (int)(fmin(part, 1) * 1000));
+}
+
+static pxl_status write_everywhere(const worker *self, const stream *current, pxl_frame *frame)
+{
+    for (size_t i = 0; i < self->outlet_count; i++)
+        TRY(pxl_sink_write(self->outlets[i].sink, frame));
+    if (current->result->frames == current->max_frames ||
+        pxl_source_wait(current->source, PATIENCE))
+        return PXL_OK;
+    for (size_t i = 0; i < self->outlet_count; i++)
+        TRY(pxl_sink_flush(self->outlets[i].sink));
+    return PXL_OK;
+}
+
+/* A failed read is reported and reading goes on, since a sequence has other files. */
+static pxl_status carry_frames(const worker *self, const stream *current)
+{
+    stream_result *result = current->result;
+    while (!current->max_frames || result->frames < current->max_frames) {
+        pxl_frame *frame;
+        pxl_status status = pxl_source_read(current->source, &frame);
+        if (status == PXL_END)
+            break;
+        if (status != PXL_OK) {
+            fail_stream(current, status, false);
+            continue;
+        }
+        count_frame(self->job, current, frame);
+        status = write_everywhere(self, current, frame);
+        pxl_frame_release(&frame);
+        TRY(status);
+    }
+    if (result->frames == 0 && result->status == PXL_OK)
+        return FAIL(PXL_ERROR_DATA, "no frame lies in the time given by --start and --duration");
+    return PXL_OK;
+}
+
+static void add_sink_figures(const pxl_sink *sink, stream_result *result)
+{
+    pxl_sink_info info = {.struct_size = sizeof info};
+    pxl_sink_describe(sink, &info);
+    result->bytes += info.bytes;
+    result->mean_latency = fmax(result->mean_latency, info.mean_latency);
+    result->max_latency = fmax(result->max_latency, info.max_latency);
+    if (info.display_low != info.display_high) {
+        result->display_low = info.display_low;
+        result->display_high = info.display_high;
+    }
+}
+
+static void end_outputs(const worker *self, const stream *current)
+{
+    stream_result *result = current->result;
+    /* Every output has its say before any whole-stream file appears. */
+    for (size_t i = 0; i < self->outlet_count && result->status == PXL_OK; i++) {
+        const pxl_status status = pxl_sink_flush(self->outlets[i].sink);
+        if (status != PXL_OK)
+            fail_stream(current, status, true);
+    }
+    for (size_t i = 0; i < self->outlet_count; i++) {
+        pxl_sink *sink = self->outlets[i].sink;
+        const pxl_status status = result->status == PXL_OK ? pxl_sink_finish(sink) : PXL_OK;
+        if (status != PXL_OK)
+            fail_stream(current, status, true);
+        if (result->status == PXL_OK)
+            add_sink_figures(sink, result);
+        else
+            pxl_sink_abandon(sink);
+    }
+}
+
+static pxl_status open_input(const job *whole, stream *current)
+{
+    pxl_source_options options = source_options_of(&current->input->settings);
+    options.cancel = was_interrupted;
+    options.threads = pxl_divide_up(core_count(), whole->worker_count);
+    if (whole->encoding_outputs > 0 && !divides_memory(whole))
+        options.device = whole->device;
+    TRY(pxl_source_open(current->input->name, &options, &current->source));
+    current->info.struct_size = sizeof current->info;
+    TRY(pxl_source_describe(current->source, &current->info));
+    const bool would_never_end = current->info.endless && !options.max_frames && !options.duration;
+    current->max_frames = would_never_end ? 1 : options.max_frames;
+    return PXL_OK;
+}
+
+static void carry_input(worker *self, size_t index)
+{
+    const double start = now();
+    stream current = {.input = &self->job->given->inputs.items[index],
+                      .result = &self->job->results[index]};
+    pxl_status status = open_input(self->job, &current);
+    if (status == PXL_OK && !self->outlets)
+        status = open_outlets(self);
+    if (status != PXL_OK)
+        fail_stream(&current, status, false);
+    else if ((status = carry_frames(self, &current)) != PXL_OK)
+        fail_stream(&current, status, true);
+    end_outputs(self, &current);
+    pxl_source_close(&current.source);
+    current.result->seconds = now() - start;
+}
+
+void work_on_inputs(job *self)
+{
+    worker own = {.job = self};
+    while (!was_interrupted(NULL)) {
+        const size_t index = atomic_fetch_add(&self->next_input, 1);
+        if (index >= self->given->inputs.count)
+            break;
+        carry_input(&own, index);
+        atomic_fetch_add(&self->inputs_done, 1);
+    }
+    close_outlets(&own);
+}
