@@ -9,6 +9,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define CANONICAL_SIZE ((size_t)2 * PATH_MAX)
+
 static bool is_free(const file_key *slot)
 {
     return !slot->halves[0] && !slot->halves[1];
@@ -70,10 +72,9 @@ static void append_parts(char *path, size_t capacity, const char *rest)
 }
 
 /* The same for every spelling of a path, before and after its folders have been made. */
-static file_key key_of_path(const char *path)
+static void make_canonical(const char *path, char canonical[CANONICAL_SIZE])
 {
     char existing[PATH_MAX];
-    char canonical[2 * PATH_MAX];
     snprintf(existing, sizeof existing, "%s", path);
     size_t length = strlen(existing);
     while (!realpath(length ? existing : *path == '/' ? "/" : ".", canonical)) {
@@ -84,7 +85,11 @@ static file_key key_of_path(const char *path)
         length = slash ? (size_t)(slash - existing) : 0;
         existing[length] = '\0';
     }
-    append_parts(canonical, sizeof canonical, path + length);
+    append_parts(canonical, CANONICAL_SIZE, path + length);
+}
+
+static file_key key_of_path(const char *canonical)
+{
 
     file_key key = {{0xCBF29CE484222325U, 1}};
     for (const unsigned char *byte = (const unsigned char *)canonical; *byte; byte++) {
@@ -113,8 +118,8 @@ static pxl_status record_output(claims *self, const char *path, file_key key)
     if (strcmp(path, "-") == 0)
         return WRONG_CALL("two results would be written to standard output, which can take one "
                           "input and one -o");
-    return WRONG_CALL("two results would be written to %s; tell them apart with {name}, {dir}, "
-                      "{stream} or %%04d in the output's name",
+    return WRONG_CALL("two results would be written to %s; tell inputs apart with {name}, {dir} "
+                      "or {stream} in the output's name, and frames with %%04d",
                       path);
 }
 
@@ -122,17 +127,20 @@ pxl_status claim_output(void *user, const char *path)
 {
     claims *self = user;
     const bool is_standard = strcmp(path, "-") == 0;
+    char canonical[CANONICAL_SIZE] = "-";
+    if (!is_standard)
+        make_canonical(path, canonical);
     struct stat about;
-    const bool exists = (is_standard ? fstat(STDOUT_FILENO, &about) : stat(path, &about)) == 0;
+    const bool exists = (is_standard ? fstat(STDOUT_FILENO, &about) : stat(canonical, &about)) == 0;
     if (exists && contains(&self->inputs, key_of_inode(&about)))
         return WRONG_CALL("%s is an input, and would be overwritten; choose another output",
                           is_standard ? "standard output" : path);
     /* A device such as /dev/null takes any number of results. */
     if (self->outputs_are_distinct || (exists && !is_standard && S_ISCHR(about.st_mode)))
         return PXL_OK;
-    const file_key key = is_standard ? (file_key){{1, 0}} : key_of_path(path);
+
     pthread_mutex_lock(&self->mutex);
-    const pxl_status status = record_output(self, path, key);
+    const pxl_status status = record_output(self, path, key_of_path(canonical));
     pthread_mutex_unlock(&self->mutex);
     return status;
 }

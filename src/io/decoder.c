@@ -170,8 +170,16 @@ pxl_status pxl_read_planes(pxl_reader *reader, const pxl_image_desc *layout, uin
 
 pxl_status pxl_another_image(pxl_reader *reader, const char *signature)
 {
+    /* Cameras pad their frames with zeros, and scripts add line ends. */
+    for (int byte; (byte = pxl_reader_look(reader)) == 0 || byte == '\n' || byte == '\r';)
+        pxl_reader_consume(reader, 1);
     const size_t length = strlen(signature);
     const pxl_bytes next = pxl_reader_peek(reader, length);
     PXL_TRY(reader->failure);
     return next.size >= length && memcmp(next.data, signature, length) == 0 ? PXL_OK : PXL_END;
+}
+
+bool pxl_file_has_no_other_image(pxl_reader *reader, const char *signature)
+{
+    return reader->is_file && pxl_another_image(reader, signature) == PXL_END;
 }

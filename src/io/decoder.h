@@ -71,8 +71,11 @@ pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *sha
 uint64_t pxl_stored_bytes(const pxl_image_desc *shape, uint64_t stride);
 pxl_status pxl_read_planes(pxl_reader *reader, const pxl_image_desc *layout, uint64_t stride);
 
-/* For formats: PXL_OK if another image follows at once, beginning with `signature`; otherwise
+/* For formats: PXL_OK if another image follows, beginning with `signature`; otherwise
  * PXL_END, whatever trails the last one. */
 pxl_status pxl_another_image(pxl_reader *reader, const char *signature);
+
+/* Always false for a pipe, where finding out would mean waiting. */
+bool pxl_file_has_no_other_image(pxl_reader *reader, const char *signature);
 
 #endif

@@ -8,7 +8,6 @@
 #define PXL_EXIF_PREFIX "Exif\0"
 #define PXL_EXIF_PREFIX_SIZE 6
 #define PXL_MARKER_APP1 0xE1
-#define PXL_LONGEST_MARKER 65533
 
 /* Owns all that it points to. Zero is empty. */
 typedef struct pxl_photo_metadata {

@@ -104,6 +104,7 @@ static void files_in_a_row_are_frames_but_attachments_are_not(void **state)
     (void)state;
     const pxl_bytes plain = reference_encode(noisy(9, 9, 3));
     assert_int_equal(read_content(joined(plain, joined(plain, plain)), NULL).count, 3);
+    assert_int_equal(read_content(joined(joined(plain, LITERAL("\0\0\n")), plain), NULL).count, 2);
     assert_int_equal(read_content(joined(plain, LITERAL("trailing")), NULL).count, 1);
     const pxl_bytes announcing =
         joined(LITERAL("\xFF\xD8\xFF\xE2\0\6MPF\0"), (pxl_bytes){plain.data + 2, plain.size - 2});

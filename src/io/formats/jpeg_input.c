@@ -152,10 +152,13 @@ static pxl_status keep_metadata(session *self, pxl_photo_metadata *metadata)
 /* Cameras append previews, depth maps and gain maps, and announce them in MPF or XMP. */
 static bool announces_attachments(const session *self)
 {
-    static const char xmp[] = "http://ns.adobe.com/";
+    static const char container[] = "Container:Directory";
     for (jpeg_saved_marker_ptr marker = self->jpeg.marker_list; marker; marker = marker->next) {
-        const char *name = marker->marker == MARKER_APP2 ? "MPF" : xmp;
-        if (marker->data_length >= strlen(name) && memcmp(marker->data, name, strlen(name)) == 0)
+        if (marker->marker == MARKER_APP2 && marker->data_length >= sizeof "MPF" &&
+            memcmp(marker->data, "MPF", sizeof "MPF") == 0)
+            return true;
+        if (marker->marker == PXL_MARKER_APP1 &&
+            memmem(marker->data, marker->data_length, container, strlen(container)))
             return true;
     }
     return false;
@@ -211,10 +214,7 @@ static pxl_status decode(session *self, pxl_decoder *decoder, pxl_frame **frame)
     read_rows(jpeg, &(*frame)->layout);
     jpeg_finish_decompress(jpeg);
     settle_with_reader(self);
-    if (decoder->reader.is_file)
-        decoder->ended = is_last || pxl_another_image(&decoder->reader, SIGNATURE) == PXL_END;
-    else
-        decoder->ended = is_last;
+    decoder->ended = is_last || pxl_file_has_no_other_image(&decoder->reader, SIGNATURE);
     return PXL_OK;
 }
 

@@ -20,7 +20,7 @@ static bool recognize_png(const uint8_t *start)
 /* The most that deflate can shrink anything. */
 #define DEFLATE_RATIO 1032
 #define LARGEST_CHUNK ((size_t)64 << 20)
-/* Within a tenth of the default level's size on photographs, in a third of the time. */
+/* Higher levels take much longer, and gain little on photographs. */
 #define COMPRESSION_LEVEL 3
 
 /* By channels less one, and by whether samples have 16 bits. */
@@ -146,8 +146,8 @@ static pxl_status read_png(pxl_decoder *decoder, pxl_frame **frame)
     const pxl_status status =
         self.info ? try_decode(&self, decoder, frame) : PXL_OUT_OF_MEMORY("reading PNG");
     png_destroy_read_struct(&self.png, &self.info, NULL);
-    if (status == PXL_OK && decoder->reader.is_file)
-        decoder->ended = pxl_another_image(&decoder->reader, SIGNATURE) == PXL_END;
+    if (status == PXL_OK)
+        decoder->ended = pxl_file_has_no_other_image(&decoder->reader, SIGNATURE);
     return status;
 }
 

@@ -1,5 +1,5 @@
 /* "test:": colour bars and a grey ramp above a cloudy texture that costs JPEG about as many bits as
- * a detailed photograph. It is painted once and then scrolls, so frames come at the speed of a
+ * a photograph. It is painted once and then scrolls, so frames come at the speed of a
  * copy.
  */
 #include "base/checked.h"
