@@ -63,9 +63,9 @@ INLINE const u8 *address_in(const u8 *arena, u64 at)
     return (const u8 *)((uintptr_t)arena + (uintptr_t)at);
 }
 
-INLINE u32 bit_length(u32 value)
+INLINE u32 highest_bit(u32 value)
 {
-    return 31 - (u32)__builtin_clz(2 * value + 1);
+    return 31 - (u32)__builtin_clz(value);
 }
 
 INLINE u32 count_ones(u32 value)
@@ -85,7 +85,7 @@ INLINE float multiply_add(float a, float b, float c)
     return fmaf(a, b, c);
 }
 
-#include "kernel/portable_bits.h"
+#include "kernel/portable.h"
 
 INLINE void shared_add(u32 *counter, u32 amount)
 {

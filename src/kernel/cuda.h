@@ -6,6 +6,7 @@
 #define THREAD_INDEX threadIdx.x
 #define BLOCK_INDEX blockIdx.x
 #define BLOCK_SIZE blockDim.x
+#define TO_SHARED __cvta_generic_to_shared
 #else
 typedef __SIZE_TYPE__ size_t;
 #define __device__ __attribute__((device))
@@ -17,6 +18,7 @@ typedef __SIZE_TYPE__ size_t;
 #define THREAD_INDEX ((u32)__nvvm_read_ptx_sreg_tid_x())
 #define BLOCK_INDEX ((u32)__nvvm_read_ptx_sreg_ctaid_x())
 #define BLOCK_SIZE ((u32)__nvvm_read_ptx_sreg_ntid_x())
+#define TO_SHARED(pointer) (size_t)(__attribute__((address_space(3))) void *)(pointer)
 #define __popc __builtin_popcount
 #define __fmaf_rn __builtin_fmaf
 #define __float_as_uint __nvvm_bitcast_f2i
@@ -75,11 +77,47 @@ INLINE const u8 *address_in(const u8 *arena, u64 at)
     return arena + at;
 }
 
-INLINE u32 bit_length(u32 value)
+INLINE u32 shared_place(void *shared, u32 offset)
+{
+    return (u32)TO_SHARED(shared) + offset;
+}
+
+INLINE u32 load_at(void *, u32 place)
+{
+    u32 word;
+    asm volatile("ld.shared.u32 %0, [%1];" : "=r"(word) : "r"(place));
+    return word;
+}
+
+INLINE void store_at(void *, u32 place, u32 word)
+{
+    asm volatile("st.shared.u32 [%0], %1;" : : "r"(place), "r"(word));
+}
+
+INLINE u32 highest_bit(u32 value)
 {
     u32 highest;
     asm("bfind.u32 %0, %1;" : "=r"(highest) : "r"(value));
-    return highest + 1;
+    return highest;
+}
+
+INLINE u32 magnitude(i32 value)
+{
+    u32 result;
+    asm("abs.s32 %0, %1;" : "=r"(result) : "r"(value));
+    return result;
+}
+
+/* Left to itself, the compiler adds and then selects. */
+INLINE u32 add_if(u32 value, u32 amount, bool condition)
+{
+#ifdef NO_ADD_IF
+    return value + (condition ? amount : 0);
+#endif
+    asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p add.u32 %0, %0, %1; }"
+        : "+r"(value)
+        : "r"(amount), "r"((u32)condition));
+    return value;
 }
 
 INLINE u32 count_ones(u32 value)

@@ -20,7 +20,13 @@
  * words2, words4          vectors of u32 (x, y, z, w), aligned to their size
  * address_in(arena, at)   what the host's pxl_buffer_address() pointed at
  *
- * bit_length(x) (below 2^31), count_ones(x), float_bits(x), multiply_add(a, b, c) (fused)
+ * shared_place(shared, offset), load_at(shared, place), store_at(shared, place, word)
+ *     A place is a pointer into group memory as a u32 that counts bytes. In an inner loop it takes
+ *     one register and no scaling, which a GPU compiler does not always manage for a pointer.
+ *     Within a phase, do not reach one word both by place and by pointer.
+ *
+ * highest_bit(x) (x is not 0), magnitude(x), add_if(x, n, condition), count_ones(x),
+ * float_bits(x), multiply_add(a, b, c) (fused)
  * funnel_left(high, low, n), funnel_right(high, low, n)
  *     The high and the low word of a 64-bit shift by n modulo 32.
  * pick_bytes(low, high, selector)

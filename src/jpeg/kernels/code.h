@@ -12,54 +12,56 @@
 #define ALL_ONES 0xffffffffU
 
 typedef struct bit_writer {
-    u32 recent; /* the latest bits, of which `waiting` are not yet stored */
-    u32 waiting;
-    SHARED u32 *next;
+    u32 recent; /* the latest 32 bits */
+    u32 count;  /* of bits so far, right only in its lowest six */
+    u32 next;
 } bit_writer;
 
-/* `code` is from JPEG_CODE(). */
-INLINE void put_code(bit_writer *writer, u32 code, u32 value_bits)
+/* `code` is from JPEG_CODE(). Shifts look only at its lowest bits, so it is never taken apart. */
+INLINE void put_code(SHARED jpeg_code_memory *memory, bit_writer *writer, u32 code, u32 value_bits)
 {
     const u32 overflow = funnel_left(0, writer->recent, code);
-    writer->recent = funnel_left(writer->recent, 0, code) | code >> 5 | value_bits;
-    writer->waiting += code & 31;
-    if (writer->waiting >= 32) {
-        writer->waiting -= 32;
-        *writer->next = funnel_right(overflow, writer->recent, writer->waiting);
+    const u32 before = writer->count;
+    writer->recent = funnel_left(writer->recent, code, code) | value_bits;
+    writer->count += code;
+    if ((writer->count ^ before) & 32) {
+        store_at(memory, writer->next, funnel_right(overflow, writer->recent, writer->count));
         writer->next += JPEG_COLUMN_STEP;
     }
 }
 
-INLINE void put_value(bit_writer *writer, SHARED const u32 *codes, u32 symbol, i32 value)
+/* A negative value is coded one less. */
+INLINE u32 bits_of_value(i32 value, u32 bits_above)
 {
-    const u32 size = value_size(value);
-    put_code(writer, codes[symbol + size], (u32)(value + (value >> 31)) & ~(ALL_ONES << size));
+    return (u32)(value + (value >> 31)) & ~bits_above;
 }
 
 /* Returns the number of bits. They start at the top of the column, and at least a word of ones
  * follows them. A token is 32 bits and its code at most 26, so writing never overtakes reading. */
-INLINE u32 code_block(SHARED const u32 *codes, SHARED u32 *column, i32 difference, u32 tokens_end)
+INLINE u32 code_block(SHARED jpeg_code_memory *memory, SHARED const u32 *codes, u32 column,
+                      i32 difference, u32 tokens_end)
 {
     bit_writer writer = {0, 0, column};
-    put_value(&writer, codes, JPEG_DC_SYMBOLS, difference);
-    u32 expected = token_place(empty_token(1));
-    u32 upcoming = column[JPEG_COLUMN_STEP];
+    const u32 size = dc_size(difference);
+    put_code(memory, &writer, codes[JPEG_DC_SYMBOLS + size],
+             bits_of_value(difference, ALL_ONES << size));
+    u32 previous = empty_token(0);
+    u32 upcoming = load_at(memory, column + JPEG_COLUMN_STEP);
     NO_UNROLL
-    for (u32 i = JPEG_COLUMN_STEP; i < tokens_end; i += JPEG_COLUMN_STEP) {
-        const u32 token = upcoming;
-        upcoming = column[i + JPEG_COLUMN_STEP];
-        u32 gap = token_place(token) - expected;
-        expected = token_place(token) + JPEG_SIZES;
+    for (u32 place = column + JPEG_COLUMN_STEP; place < tokens_end; place += JPEG_COLUMN_STEP) {
+        ac_run run = read_token(upcoming, &previous);
+        upcoming = load_at(memory, place + JPEG_COLUMN_STEP);
+        const u32 top = top_bit_of(run.value);
         NO_UNROLL
-        for (; gap >= 16 * JPEG_SIZES; gap -= 16 * JPEG_SIZES)
-            put_code(&writer, codes[(size_t)JPEG_SIXTEEN_ZEROS], 0);
-        put_value(&writer, codes, gap, token_value(token));
+        for (; run.symbol >= JPEG_DC_SYMBOLS; run.symbol -= JPEG_DC_SYMBOLS)
+            put_code(memory, &writer, codes[JPEG_SIXTEEN_ZEROS], 0);
+        put_code(memory, &writer, codes[run.symbol + top], bits_of_value(run.value, ~1U << top));
     }
-    if (expected != token_place(empty_token(64)))
-        put_code(&writer, codes[JPEG_END_OF_BLOCK], 0);
-    writer.next[0] = funnel_left(writer.recent << 1 | 1, ALL_ONES, 31 - writer.waiting);
-    writer.next[JPEG_COLUMN_STEP] = ALL_ONES;
-    return (u32)(writer.next - column) / JPEG_COLUMN_STEP * 32 + writer.waiting;
+    if (previous != empty_token(63))
+        put_code(memory, &writer, codes[JPEG_END_OF_BLOCK], 0);
+    store_at(memory, writer.next, funnel_left(writer.recent << 1 | 1, ALL_ONES, ~writer.count));
+    store_at(memory, writer.next + JPEG_COLUMN_STEP, ALL_ONES);
+    return (writer.next - column) / JPEG_COLUMN_STEP * 32 + writer.count % 32;
 }
 
 INLINE u32 block_count(SHARED const jpeg_code_memory *memory)
@@ -86,8 +88,7 @@ INLINE u32 pad_intervals(SHARED jpeg_code_memory *memory, u32 restart_interval, 
         const u32 length = memory->lengths[block];
         const u32 interval_bits =
             memory->offsets[block + 1] - memory->offsets[block + 1 - interval_blocks];
-        column_at(memory, memory->column_of[block])[(size_t)(length / 32 + 2) * JPEG_COLUMN_STEP] =
-            ALL_ONES;
+        store_at(memory, memory->column_of[block] + (length / 32 + 2) * JPEG_COLUMN_STEP, ALL_ONES);
         memory->lengths[block] = length + ((0 - interval_bits) & 7);
     }
     group_barrier();
@@ -103,26 +104,25 @@ INLINE u32 pad_intervals(SHARED jpeg_code_memory *memory, u32 restart_interval, 
 /* Writes the words that start within this block. */
 INLINE void write_block(SHARED jpeg_code_memory *memory, u32 block, GLOBAL u32 *words)
 {
-    SHARED const u32 *column = column_at(memory, memory->column_of[block]);
+    u32 place = memory->column_of[block];
     const u32 start = memory->offsets[block];
     const u32 skip = (0 - start) & 31;
     GLOBAL u32 *next = words + (start + skip) / 32;
     i32 left = (i32)(memory->lengths[block] - skip);
-    u32 word = column[0];
+    u32 word = load_at(memory, place);
     NO_UNROLL
     for (; left >= 32; left -= 32) {
-        column += JPEG_COLUMN_STEP;
-        const u32 following = column[0];
+        place += JPEG_COLUMN_STEP;
+        const u32 following = load_at(memory, place);
         *next++ = funnel_left(word, following, skip);
         word = following;
     }
     const u32 blocks = block_count(memory);
     if (left > 0) {
-        word = funnel_left(word, column[JPEG_COLUMN_STEP], skip);
+        word = funnel_left(word, load_at(memory, place + JPEG_COLUMN_STEP), skip);
         NO_UNROLL
         for (u32 other = block + 1; left < 32 && other < blocks; other++) {
-            word &=
-                funnel_right(ALL_ONES, column_at(memory, memory->column_of[other])[0], (u32)left);
+            word &= funnel_right(ALL_ONES, load_at(memory, memory->column_of[other]), (u32)left);
             left += (i32)memory->lengths[other];
         }
         *next++ = word;
@@ -173,9 +173,9 @@ KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
         const block_task task = tasks[LANE_COPY(lane)];
         if (task.is_coded) {
             const u32 block = task.index - blocks_per_mcu(&memory->source);
-            memory->column_of[block] = (u16)column_offset(lane);
+            memory->column_of[block] = column_of_lane(memory, lane);
             memory->lengths[block] = code_block(
-                memory->symbols[task.component ? 1 : 0], column_at(memory, column_offset(lane)),
+                memory, memory->symbols[task.component ? 1 : 0], column_of_lane(memory, lane),
                 dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
         }
         /* The last lane has chroma, if anything, and so time to spare. */

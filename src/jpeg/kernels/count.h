@@ -6,23 +6,23 @@
 
 #include "jpeg/kernels/segment.h"
 
-INLINE void count_block(SHARED u32 *counts, SHARED const u32 *column, i32 difference,
-                        u32 tokens_end)
+INLINE void count_block(SHARED jpeg_code_memory *memory, SHARED u32 *counts, u32 column,
+                        i32 difference, u32 tokens_end)
 {
-    shared_add(counts + JPEG_DC_SYMBOLS + value_size(difference), 1);
-    u32 expected = token_place(empty_token(1));
+    shared_add(&counts[JPEG_DC_SYMBOLS + dc_size(difference)], 1);
+    u32 previous = empty_token(0);
+    u32 upcoming = load_at(memory, column + JPEG_COLUMN_STEP);
     NO_UNROLL
-    for (u32 i = JPEG_COLUMN_STEP; i < tokens_end; i += JPEG_COLUMN_STEP) {
-        const u32 token = column[i];
-        u32 gap = token_place(token) - expected;
-        expected = token_place(token) + JPEG_SIZES;
+    for (u32 place = column + JPEG_COLUMN_STEP; place < tokens_end; place += JPEG_COLUMN_STEP) {
+        ac_run run = read_token(upcoming, &previous);
+        upcoming = load_at(memory, place + JPEG_COLUMN_STEP);
         NO_UNROLL
-        for (; gap >= 16 * JPEG_SIZES; gap -= 16 * JPEG_SIZES)
-            shared_add(counts + (size_t)JPEG_SIXTEEN_ZEROS, 1);
-        shared_add(counts + (gap + value_size(token_value(token))), 1);
+        for (; run.symbol >= JPEG_DC_SYMBOLS; run.symbol -= JPEG_DC_SYMBOLS)
+            shared_add(&counts[JPEG_SIXTEEN_ZEROS], 1);
+        shared_add(&counts[run.symbol + top_bit_of(run.value)], 1);
     }
-    if (expected != token_place(empty_token(64)))
-        shared_add(counts + JPEG_END_OF_BLOCK, 1);
+    if (previous != empty_token(63))
+        shared_add(&counts[JPEG_END_OF_BLOCK], 1);
 }
 
 KERNEL(jpeg_count_symbols, jpeg_code_params, JPEG_CODE_LANES, 4)
@@ -43,7 +43,7 @@ KERNEL(jpeg_count_symbols, jpeg_code_params, JPEG_CODE_LANES, 4)
         const block_task task = tasks[LANE_COPY(lane)];
         if (task.is_coded)
             count_block(
-                memory->symbols[task.component ? 1 : 0], column_at(memory, column_offset(lane)),
+                memory, memory->symbols[task.component ? 1 : 0], column_of_lane(memory, lane),
                 dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
     }
     group_barrier();

@@ -5,7 +5,7 @@
 #ifndef PXL_JPEG_KERNELS_DCT_H
 #define PXL_JPEG_KERNELS_DCT_H
 
-#include "jpeg/kernels/interface.h"
+#include "jpeg/kernels/columns.h"
 #include "jpeg/kernels/load.h"
 
 /* The left halves of the rows that are not just sums. */
@@ -102,13 +102,14 @@ INLINE void transform_columns(i32 *values)
  * reciprocal is a little too large, so halves round away from zero, as libjpeg's do. One
  * multiply-add thus divides, rounds and tags the coefficient. */
 #define TOKEN_VALUE_BITS 12
-#define TOKEN_ZERO (1 << (TOKEN_VALUE_BITS - 1))
 #define TOKEN_FLOAT_BITS 0x4b000000U
+/* Places are this far apart, so that the gap between two tokens gives the symbol for their run. */
+#define TOKEN_STEP ((u32)JPEG_SIZES << TOKEN_VALUE_BITS)
 
-/* A place is counted in steps of JPEG_SIZES, so that the gap between two tokens is a symbol. */
+/* Even the first is above 2^23 by more than any value is below zero. */
 INLINE u32 empty_token(u32 zigzag)
 {
-    return TOKEN_FLOAT_BITS + (zigzag * JPEG_SIZES << TOKEN_VALUE_BITS) + TOKEN_ZERO;
+    return TOKEN_FLOAT_BITS + (zigzag + 1) * TOKEN_STEP;
 }
 
 INLINE u32 quantize(i32 coefficient, float reciprocal, u32 zigzag)
@@ -119,22 +120,45 @@ INLINE u32 quantize(i32 coefficient, float reciprocal, u32 zigzag)
 
 INLINE i32 token_value(u32 token)
 {
-    return (i32)(token & (2 * TOKEN_ZERO - 1)) - TOKEN_ZERO;
+    return (i32)(token << (32 - TOKEN_VALUE_BITS)) >> (32 - TOKEN_VALUE_BITS);
 }
 
-INLINE u32 token_place(u32 token)
+/* The zeros before an AC coefficient, and the coefficient. */
+typedef struct ac_run {
+    u32 symbol; /* for this run and a size of 1; beyond the AC symbols if the run is 16 or more */
+    i32 value;
+} ac_run;
+
+/* `previous` is the empty token of the last coefficient read; it starts as DC's. */
+INLINE ac_run read_token(u32 token, u32 *previous)
 {
-    return token >> TOKEN_VALUE_BITS;
+    ac_run run;
+    run.value = token_value(token);
+    const u32 place = token - (u32)run.value;
+    run.symbol = ((place - *previous) >> TOKEN_VALUE_BITS) - JPEG_SIZES + 1;
+    *previous = place;
+    return run;
+}
+
+/* One less than the size of a value that is not zero. */
+INLINE u32 top_bit_of(i32 value)
+{
+    return highest_bit(magnitude(value));
+}
+
+INLINE u32 dc_size(i32 difference)
+{
+    return difference ? top_bit_of(difference) + 1 : 0;
 }
 
 typedef struct block_summary {
     i32 dc;
-    u32 tokens_end; /* AC tokens fill the column from its second word up to this index */
+    u32 tokens_end; /* AC tokens fill the column from its second word up to this place */
 } block_summary;
 
 /* `reciprocals` are in zigzag order. */
-INLINE block_summary transform_block(const octet *rows, SHARED const float *reciprocals,
-                                     SHARED u32 *column)
+INLINE block_summary transform_block(SHARED jpeg_code_memory *memory, u32 column, const octet *rows,
+                                     SHARED const float *reciprocals)
 {
     const u8 natural_order[64] = JPEG_ZIGZAG;
     i32 values[64];
@@ -143,17 +167,20 @@ INLINE block_summary transform_block(const octet *rows, SHARED const float *reci
         transform_row(rows[y], values + 8 * y);
     transform_columns(values);
 
-    SHARED u32 *next = column + JPEG_COLUMN_STEP;
+    /* Apart from the stores, so that the compiler is free to load the reciprocals early. */
+    u32 tokens[64];
+    UNROLL
+    for (u32 zigzag = 0; zigzag < 64; zigzag++)
+        tokens[zigzag] = quantize(values[natural_order[zigzag]], reciprocals[zigzag], zigzag);
+
+    block_summary block = {token_value(tokens[0]), column + JPEG_COLUMN_STEP};
     UNROLL
     for (u32 zigzag = 1; zigzag < 64; zigzag++) {
-        const u32 token = quantize(values[natural_order[zigzag]], reciprocals[zigzag], zigzag);
         /* Storing regardless saves a branch; the next token overwrites an empty one. */
-        *next = token;
-        if (token != empty_token(zigzag))
-            next += JPEG_COLUMN_STEP;
+        store_at(memory, block.tokens_end, tokens[zigzag]);
+        block.tokens_end =
+            add_if(block.tokens_end, JPEG_COLUMN_STEP, tokens[zigzag] != empty_token(zigzag));
     }
-    const block_summary block = {token_value(quantize(values[0], reciprocals[0], 0)),
-                                 (u32)(next - column)};
     return block;
 }
 

@@ -16,11 +16,13 @@
 
 /* Symbols are numbered densely, in the order of their JPEG values: AC as run * JPEG_SIZES + size,
  * then DC as JPEG_DC_SYMBOLS + size. Luma's come first, then chroma's. */
-#define JPEG_SIZES 11
-#define JPEG_END_OF_BLOCK 0
-#define JPEG_SIXTEEN_ZEROS (15 * JPEG_SIZES)
-#define JPEG_DC_SYMBOLS (16 * JPEG_SIZES)
-#define JPEG_DC_SIZES 12
+enum {
+    JPEG_SIZES = 11,
+    JPEG_END_OF_BLOCK = 0,
+    JPEG_SIXTEEN_ZEROS = 15 * JPEG_SIZES,
+    JPEG_DC_SYMBOLS = 16 * JPEG_SIZES,
+    JPEG_DC_SIZES = 12,
+};
 #define JPEG_SYMBOLS 192
 #define JPEG_LONGEST_CODE 16
 
@@ -34,10 +36,11 @@
 }
 /* clang-format on */
 
-/* A symbol's code, with room below it for `size` bits of value, and their joint length. */
-#define JPEG_CODE(code, length, size) ((u32)(code) << (size) << 5 | (u32)((length) + (size)))
+/* A symbol's code at the top of a word, and at the bottom its length together with that of the
+ * `size` bits of value that follow it, which is at most 26. */
+#define JPEG_CODE(code, length, size) ((u32)(code) << (32 - (length)) | (u32)((length) + (size)))
 
-/* 27 bits of DC and 63 times 26 of AC, rounded up to words; and the same with every byte stuffed.
+/* 64 codes of 26 bits, with a word to spare; and the same with every byte stuffed.
  */
 #define JPEG_BLOCK_MOST_BYTES 212
 #define JPEG_BLOCK_MOST_STUFFED 418
@@ -189,7 +192,8 @@ enum {
 /* Every lane has a column of words, which holds its block's samples, then its coefficients, then
  * its bits. Columns are interleaved 32 at a time, so that lanes never contend for a memory bank. */
 #define JPEG_COLUMN_WORDS 65
-#define JPEG_COLUMN_STEP 32
+#define JPEG_COLUMNS_TOGETHER 32
+#define JPEG_COLUMN_STEP 128 /* bytes from one word of a column to the next */
 
 typedef struct jpeg_code_memory {
     float reciprocals[2][64];
@@ -204,7 +208,7 @@ typedef struct jpeg_code_memory {
     i32 dc[JPEG_CODE_LANES];
     u32 lengths[JPEG_CODE_LANES];
     u32 offsets[JPEG_CODE_LANES];
-    u16 column_of[JPEG_CODE_LANES];
+    u32 column_of[JPEG_CODE_LANES];
 } jpeg_code_memory;
 
 #define JPEG_CODE_MEMORY(lanes) \

@@ -6,7 +6,7 @@
 #ifndef PXL_JPEG_KERNELS_PIXELS_H
 #define PXL_JPEG_KERNELS_PIXELS_H
 
-#include "jpeg/kernels/interface.h"
+#include "jpeg/kernels/columns.h"
 #include "jpeg/kernels/load.h"
 
 /* Where two pixels share their chroma, only the low word of `cb` and `cr` is used. */
@@ -238,13 +238,14 @@ INLINE u32 halve_down(u32 top, u32 bottom)
     return (top | bottom) - ((top ^ bottom) >> 1 & 0x7f7f7f7f);
 }
 
-INLINE void store_rows(SHARED u32 *column, u32 pair, octet top, octet bottom)
+INLINE void store_rows(SHARED jpeg_code_memory *memory, u32 column, u32 pair, octet top,
+                       octet bottom)
 {
-    SHARED u32 *first = column + (size_t)4 * JPEG_COLUMN_STEP * pair;
-    first[0] = top.low;
-    first[JPEG_COLUMN_STEP] = top.high;
-    first[(size_t)2 * JPEG_COLUMN_STEP] = bottom.low;
-    first[(size_t)3 * JPEG_COLUMN_STEP] = bottom.high;
+    const u32 first = column + 4 * pair * JPEG_COLUMN_STEP;
+    store_at(memory, first, top.low);
+    store_at(memory, first + JPEG_COLUMN_STEP, top.high);
+    store_at(memory, first + 2 * JPEG_COLUMN_STEP, bottom.low);
+    store_at(memory, first + 3 * JPEG_COLUMN_STEP, bottom.high);
 }
 
 INLINE octet doubled(u32 samples)
@@ -255,19 +256,19 @@ INLINE octet doubled(u32 samples)
 
 /* Stores a strip's chroma in its block's column. `pair` counts strips down the MCU, `side` across.
  */
-INLINE void store_chroma(SHARED const jpeg_source *source, SHARED u32 *column, u32 pair, u32 side,
-                         octet top, octet bottom)
+INLINE void store_chroma(SHARED jpeg_code_memory *memory, u32 column, u32 pair, u32 side, octet top,
+                         octet bottom)
 {
-    const bool is_half = shares_columns(source->layout);
-    if (source->shift_y) {
-        column[(size_t)JPEG_COLUMN_STEP * (2 * pair + side)] =
-            is_half ? halve_down(top.low, bottom.low) : halve_both_ways(top, bottom);
-    } else if (source->shift_x) {
-        SHARED u32 *first = column + (size_t)JPEG_COLUMN_STEP * (4 * pair + side);
-        first[0] = is_half ? top.low : halve_across(top);
-        first[(size_t)2 * JPEG_COLUMN_STEP] = is_half ? bottom.low : halve_across(bottom);
+    const bool is_half = shares_columns(memory->source.layout);
+    if (memory->source.shift_y) {
+        store_at(memory, column + (2 * pair + side) * JPEG_COLUMN_STEP,
+                 is_half ? halve_down(top.low, bottom.low) : halve_both_ways(top, bottom));
+    } else if (memory->source.shift_x) {
+        const u32 first = column + (4 * pair + side) * JPEG_COLUMN_STEP;
+        store_at(memory, first, is_half ? top.low : halve_across(top));
+        store_at(memory, first + 2 * JPEG_COLUMN_STEP, is_half ? bottom.low : halve_across(bottom));
     } else {
-        store_rows(column, pair, is_half ? doubled(top.low) : top,
+        store_rows(memory, column, pair, is_half ? doubled(top.low) : top,
                    is_half ? doubled(bottom.low) : bottom);
     }
 }

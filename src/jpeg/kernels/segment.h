@@ -23,16 +23,6 @@ typedef struct block_task {
     block_summary summary;
 } block_task;
 
-INLINE SHARED u32 *column_at(SHARED jpeg_code_memory *memory, u32 offset)
-{
-    return (SHARED u32 *)(memory + 1) + offset;
-}
-
-INLINE u32 column_offset(u32 lane)
-{
-    return lane / JPEG_COLUMN_STEP * JPEG_COLUMN_STEP * JPEG_COLUMN_WORDS + lane % JPEG_COLUMN_STEP;
-}
-
 INLINE u32 luma_blocks_per_mcu(SHARED const jpeg_source *source)
 {
     return 1U << (source->shift_x + source->shift_y);
@@ -118,14 +108,14 @@ INLINE void gather_samples(SHARED jpeg_code_memory *memory, GLOBAL const u8 *are
     NO_UNROLL
     for (u32 pair = first_pair; pair < 4U << source->shift_y; pair += lanes_per_tile) {
         const strip pixels = padded_strip(source, arena, x, y + 2 * pair);
-        store_rows(column_at(memory, column_offset(pair / 4 * tiles + tile)), pair % 4, pixels.y[0],
+        store_rows(memory, column_of_lane(memory, pair / 4 * tiles + tile), pair % 4, pixels.y[0],
                    pixels.y[1]);
         if (!source->has_chroma)
             continue;
-        store_chroma(source, column_at(memory, column_offset(cb_lane)), pair, side, pixels.cb[0],
+        store_chroma(memory, column_of_lane(memory, cb_lane), pair, side, pixels.cb[0],
                      pixels.cb[1]);
-        store_chroma(source, column_at(memory, column_offset(cb_lane + mcus)), pair, side,
-                     pixels.cr[0], pixels.cr[1]);
+        store_chroma(memory, column_of_lane(memory, cb_lane + mcus), pair, side, pixels.cr[0],
+                     pixels.cr[1]);
     }
 }
 
@@ -185,7 +175,7 @@ INLINE block_task transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL co
     task.is_first_of_component = down + across == 0;
     task.is_coded = false;
     task.summary.dc = DUMMY_DC;
-    task.summary.tokens_end = JPEG_COLUMN_STEP;
+    task.summary.tokens_end = 0;
     if (!is_transformed(memory, task.mcu))
         return task;
 
@@ -194,18 +184,18 @@ INLINE block_task transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL co
     const u32 x = ((position.x << shift_x) + across) * 8;
     const u32 y = ((position.y << shift_y) + down) * 8;
     if (x < source->width && y < source->height) {
-        SHARED u32 *column = column_at(memory, column_offset(lane));
+        const u32 column = column_of_lane(memory, lane);
         octet rows[8];
         if (source->layout == JPEG_LAYOUT_READY) {
             read_block(source, arena, task.component, x, y, rows);
         } else {
             UNROLL
-            for (size_t i = 0; i < 8; i++) {
-                rows[i].low = column[2 * i * JPEG_COLUMN_STEP];
-                rows[i].high = column[(2 * i + 1) * JPEG_COLUMN_STEP];
+            for (u32 i = 0; i < 8; i++) {
+                rows[i].low = load_at(memory, column + 2 * i * JPEG_COLUMN_STEP);
+                rows[i].high = load_at(memory, column + (2 * i + 1) * JPEG_COLUMN_STEP);
             }
         }
-        task.summary = transform_block(rows, memory->reciprocals[is_luma ? 0 : 1], column);
+        task.summary = transform_block(memory, column, rows, memory->reciprocals[is_luma ? 0 : 1]);
     }
     memory->dc[task.index] = task.summary.dc;
     return task;
@@ -243,11 +233,6 @@ INLINE i32 dc_difference(SHARED const jpeg_code_memory *memory, block_task task,
     while (memory->dc[before] == DUMMY_DC)
         before--;
     return task.summary.dc - memory->dc[before];
-}
-
-INLINE u32 value_size(i32 value)
-{
-    return bit_length((u32)(value < 0 ? -value : value));
 }
 
 #endif

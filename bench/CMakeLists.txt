@@ -1,0 +1,20 @@
+# Peers are linked here and nowhere else.
+find_package(PNG)
+if(NOT PNG_FOUND OR NOT PIXLANE_TESTS)
+  return()
+endif()
+
+add_executable(jpeg-race jpeg_race.c timing.c with_libjpeg.c with_pixlane.c workload.c)
+target_link_libraries(jpeg-race PRIVATE pixlane JPEG::JPEG PNG::PNG Threads::Threads m)
+
+# A CUDA toolkit, or the folder into which ./dev unpacks NVIDIA's wheels.
+find_path(NVJPEG_INCLUDE nvjpeg.h HINTS ${PIXLANE_PEERS}/nvidia/cu13/include /usr/local/cuda/include)
+if(NVJPEG_INCLUDE)
+  set(folders ${NVJPEG_INCLUDE}/../lib ${NVJPEG_INCLUDE}/../lib64)
+  find_library(NVJPEG_LIBRARY NAMES nvjpeg libnvjpeg.so.13 HINTS ${folders})
+  find_library(CUDART_LIBRARY NAMES cudart libcudart.so.13 HINTS ${folders})
+  target_sources(jpeg-race PRIVATE with_nvjpeg.c)
+  target_compile_definitions(jpeg-race PRIVATE HAVE_NVJPEG)
+  target_include_directories(jpeg-race SYSTEM PRIVATE ${NVJPEG_INCLUDE})
+  target_link_libraries(jpeg-race PRIVATE ${NVJPEG_LIBRARY} ${CUDART_LIBRARY})
+endif()
