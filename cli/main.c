@@ -6,6 +6,7 @@
 #include "report.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -70,8 +71,17 @@ static int dispatch(char *const *words)
     return EXIT_SUCCESS;
 }
 
+/* A file opened later would take a closed stream's number. These stand-ins refuse to be used. */
+static void occupy_closed_streams(void)
+{
+    for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; stream++)
+        if (fcntl(stream, F_GETFD) < 0)
+            (void)open("/dev/null", stream == STDIN_FILENO ? O_WRONLY : O_RDONLY);
+}
+
 int main(int count, char **words)
 {
+    occupy_closed_streams();
     const int exit_status = dispatch(words + (count > 0));
     if (fflush(stdout) != 0 || ferror(stdout))
         return conclude(FAIL(PXL_ERROR_IO, "cannot write to standard output: %s", strerror(errno)));

@@ -143,6 +143,13 @@ static void a_full_disk_is_named(void **state)
     assert_refused(shell("pixlane info test: --size 8x8 >/dev/full"), 1, "No space left");
 }
 
+static void closed_standard_streams_are_errors(void **state)
+{
+    (void)state;
+    assert_refused(on_cpu("pixlane run - -o a.jpg <&-"), 1, "standard input: cannot read it");
+    assert_refused(on_cpu("pixlane run test: --size 8x8 -o - >&-"), 1, "cannot write");
+}
+
 static void wait_for_file(const char *path)
 {
     for (int waits = 0; waits < 6000 && access(path, F_OK) != 0; waits++)
@@ -211,6 +218,7 @@ int main(void)
         SCRATCH_TEST(no_clobber_keeps_what_exists_and_writes_the_rest),
         SCRATCH_TEST(a_failed_write_leaves_the_old_file),
         SCRATCH_TEST(a_full_disk_is_named),
+        SCRATCH_TEST(closed_standard_streams_are_errors),
         SCRATCH_TEST(an_interrupt_leaves_only_whole_files),
         SCRATCH_TEST(a_silent_pipe_neither_holds_back_frames_nor_blocks_an_interrupt),
         SCRATCH_TEST(a_stalled_reader_does_not_block_an_interrupt),

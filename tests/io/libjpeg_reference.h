@@ -7,10 +7,10 @@
 typedef struct reference_image {
     unsigned width;
     unsigned height;
-    unsigned channels; /* grey, RGB or CMYK; for planes, 3 */
+    size_t channels; /* grey, RGB or CMYK; for planes, 3 */
     pxl_bytes pixels;
-    bool is_yuv420; /* full-range planes, with sides that are multiples of 16 */
     int quality;    /* 90 by default */
+    bool is_yuv420; /* full-range planes, with sides that are multiples of 16 */
     bool full_chroma;
     bool optimize;
     bool progressive;

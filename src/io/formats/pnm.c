@@ -172,7 +172,7 @@ static pxl_status read_pnm(pxl_decoder *decoder, pxl_frame **frame)
     pxl_reader *reader = &decoder->reader;
     skip_space(reader);
     PXL_TRY(pxl_reader_more(reader));
-    header image;
+    header image = {0};
     PXL_TRY(read_header(reader, &image));
     PXL_TRY(pxl_decoder_new_frame(decoder, &image.shape, least_bytes(&image), frame));
     for (uint64_t y = 0; y < image.shape.height; y++) {

@@ -139,8 +139,10 @@ static pxl_status read_test(pxl_decoder *decoder, pxl_frame **frame)
     while (!wait_test(decoder, LONGEST_NAP))
         PXL_TRY(pxl_cancel_check(&decoder->reader.cancel));
     if (!self->painted) {
-        PXL_TRY(pxl_decoder_new_frame(decoder, &self->shape, 0, &self->painted));
-        PXL_TRY(paint(decoder, &self->painted->layout));
+        PXL_TRY(pxl_decoder_new_frame(decoder, &self->shape, 0, frame));
+        PXL_TRY(paint(decoder, &(*frame)->layout));
+        self->painted = *frame;
+        *frame = NULL;
         self->first_paced = decoder->position;
         self->paced_since = pxl_seconds();
     }
