@@ -1,0 +1,28 @@
+#include "fuzz.h"
+
+#include "io/metadata.h"
+
+void make_seeds(void)
+{
+    add_seed(LITERAL("MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0\6\0\0\0\0\0\0"
+                     "tiff:Orientation=\"6\" <tiff:Orientation>6"));
+    add_seed(LITERAL("II*\0\x08\0\0\0\2\0"
+                     "\x12\x01\4\0\1\0\0\0\x08\0\0\0"
+                     "\x69\x87\4\0\1\0\0\0\x26\0\0\0"
+                     "\x44\0\0\0\2\0"
+                     "\x02\xA0\3\0\1\0\0\0\x10\0\0\0"
+                     "\x03\xA0\4\0\1\0\0\0\x08\0\0\0"));
+}
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    const pxl_bytes prefix = {(const uint8_t *)PXL_EXIF_PREFIX, PXL_EXIF_PREFIX_SIZE};
+    pxl_photo_metadata metadata = {0};
+    CHECK(pxl_metadata_add(&metadata, PXL_MARKER_APP1, prefix, (pxl_bytes){data, size}) == PXL_OK);
+    CHECK(pxl_metadata_set_profile(&metadata, (pxl_bytes){data, size}) == PXL_OK);
+    const unsigned orientation = pxl_metadata_take_orientation(&metadata);
+    CHECK(orientation >= 1 && orientation <= 8);
+    CHECK(pxl_metadata_profile_for(&metadata, size % 2).size <= size);
+    pxl_metadata_clear(&metadata);
+    return 0;
+}
