@@ -2,6 +2,7 @@
 
 #include "base/checked.h"
 
+#include <pthread.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,7 +11,7 @@
 
 #define ERASE_LINE "\r\033[K"
 
-/* Guarded by the lock of stderr. */
+static pthread_mutex_t speaking = PTHREAD_MUTEX_INITIALIZER;
 static bool progress_is_showing;
 
 void report(const char *format, ...)
@@ -24,10 +25,10 @@ void report(const char *format, ...)
     for (char *letter = line; *letter; letter++)
         if ((unsigned char)*letter < ' ')
             *letter = '?';
-    flockfile(stderr);
+    pthread_mutex_lock(&speaking);
     fprintf(stderr, "%spixlane: %s\n", progress_is_showing ? ERASE_LINE : "", line);
     progress_is_showing = false;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&speaking);
 }
 
 int conclude(pxl_status status)
@@ -40,11 +41,11 @@ int conclude(pxl_status status)
 
 void show_progress(const char *line)
 {
-    flockfile(stderr);
+    pthread_mutex_lock(&speaking);
     if (*line || progress_is_showing)
         fprintf(stderr, ERASE_LINE "%s", line);
     progress_is_showing = *line;
-    funlockfile(stderr);
+    pthread_mutex_unlock(&speaking);
 }
 
 /* The length of the well-formed multi-byte character at `text`, or 0. */

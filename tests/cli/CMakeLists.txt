@@ -3,6 +3,6 @@ target_link_libraries(cli-test-support PUBLIC io-test-support)
 add_dependencies(cli-test-support pixlane-cli)
 
 pixlane_test(cli-arguments SOURCES test_arguments.c LIBRARIES cli-test-support)
-pixlane_test(cli-failures SOURCES test_failures.c LIBRARIES cli-test-support)
+pixlane_test(cli-failures SOURCES test_failures.c LIBRARIES cli-test-support LABELS threads)
 pixlane_test(cli-peers SOURCES test_peers.c LIBRARIES cli-test-support)
 pixlane_test(cli-run SOURCES test_run.c LIBRARIES cli-test-support LABELS threads)
