@@ -83,7 +83,7 @@ static void run_case(const race_case *what, const uint8_t *mosaic, pxl_device *d
 #ifdef HAVE_NVJPEG
         /* nvJPEG cannot convert the range or the matrix. */
         if (what->range == PXL_RANGE_FULL)
-            peer = best_score(&nvjpeg_contender, &work, (const unsigned[]){2, 4, 8, 16, 0});
+            peer = best_score(&nvjpeg_contender, &work, (const unsigned[]){4, 8, 16, 0});
         bus = best_score(&bus_contender, &work, (const unsigned[]){1, 2, 0});
 #else
         STOP("this jpeg-race was built without nvJPEG; build it with ./dev bundle");

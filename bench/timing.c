@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <time.h>
 
-#define ROUNDS 7
-#define ROUND_SECONDS 0.04
+#define ROUNDS 5
+#define ROUND_SECONDS 0.03
 #define MOST_THREADS 256
 #define MOST_SAMPLES 301
 #define LATENCY_SECONDS 1.0

@@ -14,12 +14,13 @@
 
 /* nvJPEG's DCT is not libjpeg's, so its picture is only close to the reference. */
 #define LEAST_PSNR 38
+#define FILE_CAPACITY (5 << 20)
 
 typedef struct worker {
     const workload *work;
     cudaStream_t stream;
     cudaStream_t download_stream;
-    uint8_t *on_device; /* one image */
+    uint8_t *on_device; /* an image, then what the bus downloads */
     uint8_t *file;
     size_t file_size;
     nvjpegHandle_t handle;
@@ -33,9 +34,8 @@ static void *create_bus(const workload *work)
     self->work = work;
     CUDA(cudaStreamCreateWithFlags(&self->stream, cudaStreamNonBlocking));
     CUDA(cudaStreamCreateWithFlags(&self->download_stream, cudaStreamNonBlocking));
-    /* The second half is what the bus downloads. */
-    CUDA(cudaMalloc((void **)&self->on_device, (size_t)work->image_bytes + (16 << 20)));
-    CUDA(cudaMallocHost((void **)&self->file, (size_t)work->image_bytes + (16 << 20)));
+    CUDA(cudaMalloc((void **)&self->on_device, (size_t)work->image_bytes + FILE_CAPACITY));
+    CUDA(cudaMallocHost((void **)&self->file, FILE_CAPACITY));
     return self;
 }
 
@@ -92,7 +92,7 @@ static size_t encode(void *argument, size_t first, size_t count)
         else
             CUDA(nvjpegEncodeYUV(self->handle, self->state, self->params, &image, NVJPEG_CSS_420,
                                  (int)desc.width, (int)desc.height, self->stream));
-        self->file_size = (size_t)work->image_bytes;
+        self->file_size = FILE_CAPACITY;
         CUDA(nvjpegEncodeRetrieveBitstream(self->handle, self->state, self->file, &self->file_size,
                                            self->stream));
         CUDA(cudaStreamSynchronize(self->stream));

@@ -37,8 +37,8 @@ typedef void (*pxl_log_fn)(void *user, pxl_log_level level, const char *message)
 
 typedef struct pxl_device_options {
     size_t struct_size;
-    /* The most device memory to hold at once (on the CPU, working memory). Work is cut up to fit.
-     * By default, most of what is free. */
+    /* The most device memory to hold at once (on the CPU, working memory beyond a few rows of the
+     * image). Work is cut up to fit. By default, most of what is free. */
     uint64_t memory_limit;
     pxl_log_fn log;
     void *log_user;

@@ -55,8 +55,11 @@ typedef bool (*pxl_progress_fn)(void *user, double done);
 typedef struct pxl_jpeg_encoder_options {
     size_t struct_size;
     /* How many submissions may wait to be received. The default keeps the device busy. Each has an
-     * equal share of the device's memory limit, and takes memory only once it is used. */
+     * equal share of the memory limit, and takes memory only once it is used. */
     uint32_t max_in_flight;
+    /* This encoder's part of the device's memory limit; by default all of it. Set it when encoders
+     * share a tight limit. */
+    uint64_t memory_limit;
     pxl_progress_fn progress;
     void *progress_user;
 } pxl_jpeg_encoder_options;

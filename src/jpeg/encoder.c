@@ -9,8 +9,9 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough to overlap one frame's upload, the next one's kernels and a third's download. */
-#define GPU_IN_FLIGHT 4
+/* Enough to overlap uploads, kernels and downloads, and to fill the GPU while one frame's tables
+ * are built. */
+#define GPU_IN_FLIGHT 6
 /* Below this much memory for each job, fewer jobs in flight are faster than more bands. */
 #define LEAST_USEFUL_JOB_MEMORY (64 << 20)
 /* Kept out of the jobs' shares, for the kernels' constants. */
@@ -26,10 +27,10 @@ struct pxl_jpeg_encoder {
     pxl_jpeg_job jobs[];    /* one more than may be in flight */
 };
 
-static size_t default_in_flight(const pxl_device *device)
+static size_t default_in_flight(const pxl_device *device, uint64_t memory_limit)
 {
     const size_t busy = pxl_device_pool(device) ? 2 * device->info.compute_units : GPU_IN_FLIGHT;
-    const size_t affordable = device->options.memory_limit / LEAST_USEFUL_JOB_MEMORY;
+    const size_t affordable = memory_limit / LEAST_USEFUL_JOB_MEMORY;
     return pxl_max(1, pxl_min(pxl_min(busy, affordable), PXL_JPEG_MAX_IN_FLIGHT));
 }
 
@@ -50,11 +51,13 @@ pxl_status pxl_jpeg_encoder_create(pxl_device *device, const pxl_jpeg_encoder_op
     if (given.max_in_flight > PXL_JPEG_MAX_IN_FLIGHT)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "max_in_flight is at most %d, not %u",
                         PXL_JPEG_MAX_IN_FLIGHT, given.max_in_flight);
-    const size_t depth = given.max_in_flight ? given.max_in_flight : default_in_flight(device);
+    const uint64_t limit =
+        pxl_min(given.memory_limit ? given.memory_limit : UINT64_MAX, device->options.memory_limit);
+    const size_t depth =
+        given.max_in_flight ? given.max_in_flight : default_in_flight(device, limit);
     pxl_jpeg_encoder *fresh = calloc(1, sizeof *fresh + (depth + 1) * sizeof(pxl_jpeg_job));
     if (!fresh)
         return PXL_OUT_OF_MEMORY("a JPEG encoder");
-    const uint64_t limit = device->options.memory_limit;
     fresh->context = (pxl_jpeg_context){
         .device = pxl_device_retain(device),
         .job_memory = (limit - pxl_min(limit, ENCODER_MEMORY)) / (depth + 1),

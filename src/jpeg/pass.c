@@ -3,7 +3,6 @@
 #include "base/checked.h"
 #include "jpeg/tables.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 /* Room for each block, until a pass shows that it needs more. A photograph at quality 90 averages
@@ -82,11 +81,6 @@ static void choose_room(const pxl_jpeg_job *job, jpeg_pack_params *pack)
  * So it is for a frame that is awaited, and streams leave the download to the copy engine. */
 static bool writes_to_host(const pxl_jpeg_job *job)
 {
-    static int forced = -2;
-    if (forced == -2)
-        forced = getenv("PXL_DIRECT") ? atoi(getenv("PXL_DIRECT")) : -1;
-    if (forced >= 0)
-        return forced;
     return job->is_awaited && job->context->device->limits.kernels_reach_pinned;
 }
 
@@ -149,20 +143,17 @@ typedef struct input_cursor {
     uint64_t uploaded;
 } input_cursor;
 
-/* Starts the rows on their way, and gives the plane that the kernels will find. */
-static pxl_status send_rows(pxl_kernel_job *state, const workspace *parts,
-                            const pxl_jpeg_input *input, input_cursor *cursor, pxl_plane *sent)
+/* Gives the plane that the kernels will find, and the copy that takes it there. */
+static pxl_copy place_rows(const pxl_kernel_job *state, const workspace *parts,
+                           const pxl_jpeg_input *input, input_cursor *cursor, pxl_plane *placed)
 {
     const pxl_plane *rows = &input->rows;
-    *sent = *rows;
-    if (input->device_bytes == 0)
-        return PXL_OK;
     uint64_t *filled = input->is_staged ? &cursor->staged : &cursor->uploaded;
-    sent->buffer = pxl_buffer_slice(input->is_staged ? parts->sources : parts->uploads, *filled,
-                                    input->device_bytes);
-    sent->pitch = rows->pitch < 0 ? -(int64_t)input->device_pitch : (int64_t)input->device_pitch;
-    pxl_copy copy = {sent->buffer, rows->buffer,        rows->row_bytes,
-                     rows->rows,   input->device_pitch, pxl_magnitude(rows->pitch)};
+    placed->buffer = pxl_buffer_slice(input->is_staged ? parts->sources : parts->uploads, *filled,
+                                      input->device_bytes);
+    placed->pitch = rows->pitch < 0 ? -(int64_t)input->device_pitch : (int64_t)input->device_pitch;
+    pxl_copy copy = {placed->buffer, rows->buffer,        rows->row_bytes,
+                     rows->rows,     input->device_pitch, pxl_magnitude(rows->pitch)};
     if (copy.to_pitch == copy.from_pitch) {
         copy.row_bytes = copy.to_pitch = copy.from_pitch = rows->buffer.size;
         copy.rows = 1;
@@ -170,10 +161,21 @@ static pxl_status send_rows(pxl_kernel_job *state, const workspace *parts,
     if (input->is_staged)
         copy.to = pxl_buffer_slice(state->staging, *filled, input->device_bytes);
     *filled += input->device_bytes;
-    if (!input->is_staged)
-        return pxl_queue_copy_rows(&state->queue, &copy);
-    pxl_copy_on_host(&copy);
-    return PXL_OK;
+    return copy;
+}
+
+/* Makes one transfer of two that are the same distance apart on both sides. Only within an
+ * allocation of ours: a driver refuses a transfer that spans two. */
+static bool join_copies(const pxl_image *image, pxl_copy *first, const pxl_copy *second)
+{
+    const uint64_t distance = second->to.offset - first->to.offset;
+    if (image->allocation.size == 0 || first->rows != 1 || second->rows != 1 ||
+        second->from.offset - first->from.offset != distance)
+        return false;
+    const uint64_t size = distance + second->row_bytes;
+    first->to.size = first->from.size = size;
+    first->row_bytes = first->to_pitch = first->from_pitch = size;
+    return true;
 }
 
 static pxl_status send_frame(pxl_jpeg_job *job, const pxl_jpeg_frame *frame, const workspace *parts,
@@ -181,16 +183,25 @@ static pxl_status send_frame(pxl_jpeg_job *job, const pxl_jpeg_frame *frame, con
 {
     pxl_kernel_job *state = job->kernel_job;
     const unsigned plane_count = pxl_jpeg_planes_read(frame);
+    pxl_copy waiting = {0};
     for (unsigned i = 0; i < plane_count; i++) {
         const pxl_jpeg_input input =
             pxl_jpeg_plan_input(job, frame, i, job->context->kernels->code_lanes, &state->pass);
-        pxl_plane sent;
-        PXL_TRY(send_rows(state, parts, &input, cursor, &sent));
-        source->pitches[i] = sent.pitch;
-        source->planes[i] = pxl_buffer_address(job->context->device, sent.buffer) +
-                            pxl_plane_offset(&sent, 0) - input.first_row * (uint64_t)sent.pitch;
+        pxl_plane placed = input.rows;
+        if (input.device_bytes > 0) {
+            const pxl_copy copy = place_rows(state, parts, &input, cursor, &placed);
+            if (input.is_staged) {
+                pxl_copy_on_host(&copy);
+            } else if (!join_copies(&frame->image, &waiting, &copy)) {
+                PXL_TRY(pxl_queue_copy_rows(&state->queue, &waiting));
+                waiting = copy;
+            }
+        }
+        source->pitches[i] = placed.pitch;
+        source->planes[i] = pxl_buffer_address(job->context->device, placed.buffer) +
+                            pxl_plane_offset(&placed, 0) - input.first_row * (uint64_t)placed.pitch;
     }
-    return PXL_OK;
+    return pxl_queue_copy_rows(&state->queue, &waiting);
 }
 
 static pxl_status follow_producers(pxl_jpeg_job *job)

@@ -111,9 +111,6 @@ INLINE u32 magnitude(i32 value)
 /* Left to itself, the compiler adds and then selects. */
 INLINE u32 add_if(u32 value, u32 amount, bool condition)
 {
-#ifdef NO_ADD_IF
-    return value + (condition ? amount : 0);
-#endif
     asm("{ .reg .pred p; setp.ne.u32 p, %2, 0; @p add.u32 %0, %0, %1; }"
         : "+r"(value)
         : "r"(amount), "r"((u32)condition));
@@ -154,7 +151,7 @@ INLINE u32 pick_bytes(u32 low, u32 high, u32 selector)
     return __byte_perm(low, high, selector);
 }
 
-#if __CUDA_ARCH__ >= 610 && !defined(NO_DOT)
+#if __CUDA_ARCH__ >= 610
 /* Only where this is defined: sum + the four unsigned bytes times four signed 16-bit weights. */
 #define HAS_DOT_BYTES 1
 INLINE i32 dot_bytes(u32 bytes, i32 w0, i32 w1, i32 w2, i32 w3, i32 sum)
@@ -177,14 +174,23 @@ INLINE u32 global_add(u32 *counter, u32 amount)
     return atomicAdd(counter, amount);
 }
 
+INLINE u32 warp_sum(u32 value)
+{
+#if __CUDA_ARCH__ >= 800
+    return __reduce_add_sync(WHOLE_WARP, value);
+#else
+    UNROLL
+    for (u32 step = 1; step < WARP_LANES; step *= 2)
+        value += __shfl_xor_sync(WHOLE_WARP, value, step);
+    return value;
+#endif
+}
+
 /* The sum of the first `count` warps' totals. */
 INLINE u32 sum_of_warps(const u32 *totals, u32 count)
 {
-    u32 sum = 0;
-    UNROLL
-    for (u32 warp = 0; warp < COLLECTIVE_WORDS; warp++)
-        sum += warp < count ? totals[warp] : 0;
-    return sum;
+    const u32 warp = THREAD_INDEX % WARP_LANES;
+    return warp_sum(warp < count ? totals[warp] : 0);
 }
 
 INLINE u32 group_scan(u32 *values, u32 *scratch, u32 lanes)
@@ -210,14 +216,7 @@ INLINE u32 group_scan(u32 *values, u32 *scratch, u32 lanes)
 INLINE u32 group_sum(u32 *values, u32 *scratch, u32 lanes)
 {
     const u32 lane = THREAD_INDEX;
-    u32 sum = values[lane];
-#if __CUDA_ARCH__ >= 800
-    sum = __reduce_add_sync(WHOLE_WARP, sum);
-#else
-    UNROLL
-    for (u32 step = 1; step < WARP_LANES; step *= 2)
-        sum += __shfl_xor_sync(WHOLE_WARP, sum, step);
-#endif
+    const u32 sum = warp_sum(values[lane]);
     if (lane % WARP_LANES == 0)
         scratch[lane / WARP_LANES] = sum;
     __syncthreads();

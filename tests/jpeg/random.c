@@ -50,14 +50,10 @@ static pxl_jpeg_encoder *limited_encoder(pxl_device *device, uint64_t *seed)
         limits->kernels_reach_pinned = false;
     if (random_below(seed, 4) == 0)
         limits->largest_allocation = 2 << 20;
-    const pxl_jpeg_encoder_options options = {.struct_size = sizeof options, .max_in_flight = 1};
-    const uint64_t whole_limit = device->options.memory_limit;
-    /* The encoder takes its share now; the pictures are left the whole. */
+    pxl_jpeg_encoder_options options = {.struct_size = sizeof options, .max_in_flight = 1};
     if (random_below(seed, 2))
-        device->options.memory_limit = (600 + random_below(seed, 2000)) * 1024ULL;
-    pxl_jpeg_encoder *encoder = create_encoder(device, &options);
-    device->options.memory_limit = whole_limit;
-    return encoder;
+        options.memory_limit = (600 + random_below(seed, 2000)) * 1024ULL;
+    return create_encoder(device, &options);
 }
 
 static void check_random_batch(pxl_device *device, pxl_jpeg_encoder *encoder, uint64_t *seed)

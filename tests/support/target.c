@@ -3,6 +3,7 @@
 #include "jpeg/job.h"
 
 #include <dirent.h>
+#include <libgen.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -73,6 +74,14 @@ unsigned open_descriptors(void)
         count++;
     closedir(folder);
     return count;
+}
+
+void path_beside_test(const char *relative, char *path, size_t size)
+{
+    char own[2048] = "";
+    if (readlink("/proc/self/exe", own, sizeof own - 1) <= 0)
+        abort();
+    snprintf(path, size, "%s/%s", dirname(own), relative);
 }
 
 int run_tests_on_target(const struct CMUnitTest *tests, size_t count, bool both_engines,

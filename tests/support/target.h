@@ -24,6 +24,9 @@ unsigned effort(unsigned full);
 uint64_t resident_bytes(void);
 unsigned open_descriptors(void);
 
+/* Tests find what was built with them by relative paths, so that a build can be moved. */
+void path_beside_test(const char *relative, char *path, size_t size);
+
 /* Runs the tests whose names contain argv[1], or all. With `both_engines`, the CPU has a round with
  * our kernels and a round with libjpeg-turbo. */
 int run_tests_on_target(const struct CMUnitTest *tests, size_t count, bool both_engines,

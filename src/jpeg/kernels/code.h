@@ -166,17 +166,17 @@ KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
         for (u32 i = lanes - 1 - lane; i < 2 * JPEG_SYMBOLS / 4; i += lanes)
             ((SHARED words4 *)memory->symbols)[i] = ((GLOBAL const words4 *)codes)[i];
     }
-    block_task tasks[LANE_COPIES];
-    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tasks);
+    u32 tokens_end[LANE_COPIES];
+    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tokens_end);
 
     FOR_EACH_LANE(lane, lanes) {
-        const block_task task = tasks[LANE_COPY(lane)];
-        if (task.is_coded) {
-            const u32 block = task.index - blocks_per_mcu(&memory->source);
+        const lane_block own = block_of_lane(&memory->source, lane);
+        if (is_coded(memory, own)) {
+            const u32 block = own.index - blocks_per_mcu(&memory->source);
             memory->column_of[block] = column_of_lane(memory, lane);
             memory->lengths[block] = code_block(
-                memory, memory->symbols[task.component ? 1 : 0], column_of_lane(memory, lane),
-                dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
+                memory, memory->symbols[own.component ? 1 : 0], column_of_lane(memory, lane),
+                dc_difference(memory, own, params.restart_interval), tokens_end[LANE_COPY(lane)]);
         }
         /* The last lane has chroma, if anything, and so time to spare. */
         if (lane == lanes - 1)

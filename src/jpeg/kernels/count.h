@@ -36,15 +36,15 @@ KERNEL(jpeg_count_symbols, jpeg_code_params, JPEG_CODE_LANES, 4)
         for (u32 i = lane; i < 2 * JPEG_SYMBOLS; i += lanes)
             counts[i] = 0;
     }
-    block_task tasks[LANE_COPIES];
-    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tasks);
+    u32 tokens_end[LANE_COPIES];
+    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tokens_end);
 
     FOR_EACH_LANE(lane, lanes) {
-        const block_task task = tasks[LANE_COPY(lane)];
-        if (task.is_coded)
+        const lane_block own = block_of_lane(&memory->source, lane);
+        if (is_coded(memory, own))
             count_block(
-                memory, memory->symbols[task.component ? 1 : 0], column_of_lane(memory, lane),
-                dc_difference(memory, task, params.restart_interval), task.summary.tokens_end);
+                memory, memory->symbols[own.component ? 1 : 0], column_of_lane(memory, lane),
+                dc_difference(memory, own, params.restart_interval), tokens_end[LANE_COPY(lane)]);
     }
     group_barrier();
 

@@ -46,7 +46,7 @@ enum {
 #define JPEG_BLOCK_MOST_STUFFED 418
 
 #define JPEG_CODE_LANES 192
-#define JPEG_PACK_LANES 256
+#define JPEG_PACK_LANES 192
 #define JPEG_TABLE_LANES 192
 /* Output is written in whole lines of this size where possible, which the bus needs for speed. */
 #define JPEG_LINE_BYTES 128

@@ -13,15 +13,14 @@
 /* The DC of a block that only fills out an MCU. It repeats the DC before it. */
 #define DUMMY_DC 0x7fff
 
-/* What one lane works on. MCUs are counted from the one before the segment. */
-typedef struct block_task {
+/* Which block a lane has. MCUs are counted from the one before the segment. */
+typedef struct lane_block {
     u32 component;
     u32 mcu;
+    u32 across; /* within the MCU */
+    u32 down;
     u32 index; /* among the group's blocks, in the order of the file */
-    bool is_first_of_component;
-    bool is_coded;
-    block_summary summary;
-} block_task;
+} lane_block;
 
 INLINE u32 luma_blocks_per_mcu(SHARED const jpeg_source *source)
 {
@@ -153,57 +152,63 @@ INLINE void read_block(SHARED const jpeg_source *source, GLOBAL const u8 *arena,
     }
 }
 
-INLINE block_task transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena,
-                                      u32 lane)
+/* Worked out afresh in each phase, since the DCT has no register to spare for it. */
+INLINE lane_block block_of_lane(SHARED const jpeg_source *source, u32 lane)
 {
-    SHARED const jpeg_source *source = &memory->source;
     const u32 mcus = source->segment_mcus + 1;
     const u32 tiles = mcus << source->shift_x;
     const u32 luma_lanes = tiles << source->shift_y;
-    const bool is_luma = lane < luma_lanes;
-    const u32 shift_x = is_luma ? source->shift_x : 0;
-    const u32 shift_y = is_luma ? source->shift_y : 0;
-    const u32 down = is_luma && lane >= tiles;
-    block_task task;
-    task.component = is_luma ? 0 : lane < luma_lanes + mcus ? 1 : 2;
-    const u32 tile =
-        is_luma ? lane - down * tiles : lane - luma_lanes - (task.component - 1) * mcus;
-    const u32 across = tile & shift_x;
-    task.mcu = tile >> shift_x;
-    task.index = task.mcu * blocks_per_mcu(source) +
-                 (is_luma ? 2 * down + across : luma_blocks_per_mcu(source) + task.component - 1);
-    task.is_first_of_component = down + across == 0;
-    task.is_coded = false;
-    task.summary.dc = DUMMY_DC;
-    task.summary.tokens_end = 0;
-    if (!is_transformed(memory, task.mcu))
-        return task;
-
-    task.is_coded = task.mcu > 0;
-    const words2 position = mcu_position(memory, task.mcu);
-    const u32 x = ((position.x << shift_x) + across) * 8;
-    const u32 y = ((position.y << shift_y) + down) * 8;
-    if (x < source->width && y < source->height) {
-        const u32 column = column_of_lane(memory, lane);
-        octet rows[8];
-        if (source->layout == JPEG_LAYOUT_READY) {
-            read_block(source, arena, task.component, x, y, rows);
-        } else {
-            UNROLL
-            for (u32 i = 0; i < 8; i++) {
-                rows[i].low = load_at(memory, column + 2 * i * JPEG_COLUMN_STEP);
-                rows[i].high = load_at(memory, column + (2 * i + 1) * JPEG_COLUMN_STEP);
-            }
-        }
-        task.summary = transform_block(memory, column, rows, memory->reciprocals[is_luma ? 0 : 1]);
+    lane_block block = {0, 0, 0, 0, 0};
+    if (lane < luma_lanes) {
+        block.down = lane >= tiles;
+        const u32 tile = lane - block.down * tiles;
+        block.across = tile & source->shift_x;
+        block.mcu = tile >> source->shift_x;
+        block.index = 2 * block.down + block.across;
+    } else {
+        block.component = lane < luma_lanes + mcus ? 1 : 2;
+        block.mcu = lane - luma_lanes - (block.component - 1) * mcus;
+        block.index = luma_blocks_per_mcu(source) + block.component - 1;
     }
-    memory->dc[task.index] = task.summary.dc;
-    return task;
+    block.index += block.mcu * blocks_per_mcu(source);
+    return block;
+}
+
+/* Returns the end of the block's tokens. */
+INLINE u32 transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lane)
+{
+    SHARED const jpeg_source *source = &memory->source;
+    const lane_block block = block_of_lane(source, lane);
+    if (!is_transformed(memory, block.mcu))
+        return 0;
+    const bool is_luma = block.component == 0;
+    const words2 position = mcu_position(memory, block.mcu);
+    const u32 x = ((position.x << (is_luma ? source->shift_x : 0)) + block.across) * 8;
+    const u32 y = ((position.y << (is_luma ? source->shift_y : 0)) + block.down) * 8;
+    if (x >= source->width || y >= source->height) {
+        memory->dc[block.index] = DUMMY_DC;
+        return 0;
+    }
+    const u32 column = column_of_lane(memory, lane);
+    octet rows[8];
+    if (source->layout == JPEG_LAYOUT_READY) {
+        read_block(source, arena, block.component, x, y, rows);
+    } else {
+        UNROLL
+        for (u32 i = 0; i < 8; i++) {
+            rows[i].low = load_at(memory, column + 2 * i * JPEG_COLUMN_STEP);
+            rows[i].high = load_at(memory, column + (2 * i + 1) * JPEG_COLUMN_STEP);
+        }
+    }
+    const block_summary summary =
+        transform_block(memory, column, rows, memory->reciprocals[is_luma ? 0 : 1]);
+    memory->dc[block.index] = summary.dc;
+    return summary.tokens_end;
 }
 
 /* The phases between start_segment() and the use of the tokens, with their barriers. */
 INLINE void transform_segment(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lanes,
-                              block_task *tasks)
+                              u32 *tokens_end)
 {
     group_barrier();
     if (memory->source.layout != JPEG_LAYOUT_READY) {
@@ -212,27 +217,33 @@ INLINE void transform_segment(SHARED jpeg_code_memory *memory, GLOBAL const u8 *
         group_barrier();
     }
     FOR_EACH_LANE(lane, lanes)
-        tasks[LANE_COPY(lane)] = transform_own_block(memory, arena, lane);
+        tokens_end[LANE_COPY(lane)] = transform_own_block(memory, arena, lane);
     group_barrier();
 }
 
-INLINE i32 dc_difference(SHARED const jpeg_code_memory *memory, block_task task,
+INLINE bool is_coded(SHARED const jpeg_code_memory *memory, lane_block block)
+{
+    return block.mcu - 1 < memory->mcu_count;
+}
+
+INLINE i32 dc_difference(SHARED const jpeg_code_memory *memory, lane_block block,
                          u32 restart_interval)
 {
-    if (task.summary.dc == DUMMY_DC)
+    const i32 dc = memory->dc[block.index];
+    if (dc == DUMMY_DC)
         return 0;
-    u32 before = task.index - 1;
-    if (task.is_first_of_component) {
-        if ((task.mcu == 1 && memory->starts_run) ||
-            (restart_interval && (memory->first_mcu + task.mcu - 1) % restart_interval == 0))
-            return task.summary.dc;
+    u32 before = block.index - 1;
+    if (block.across + block.down == 0) {
+        if ((block.mcu == 1 && memory->starts_run) ||
+            (restart_interval && (memory->first_mcu + block.mcu - 1) % restart_interval == 0))
+            return dc;
         /* Luma's last block in the MCU before lies just ahead of that MCU's chroma. */
-        before = task.index - (task.component ? blocks_per_mcu(&memory->source)
-                                              : 1 + 2 * memory->source.has_chroma);
+        before = block.index - (block.component ? blocks_per_mcu(&memory->source)
+                                                : 1 + 2 * memory->source.has_chroma);
     }
     while (memory->dc[before] == DUMMY_DC)
         before--;
-    return task.summary.dc - memory->dc[before];
+    return dc - memory->dc[before];
 }
 
 #endif

@@ -1,0 +1,2 @@
+add_executable(yuv_to_jpeg yuv_to_jpeg.c)
+target_link_libraries(yuv_to_jpeg PRIVATE pixlane Threads::Threads)

@@ -1,0 +1,149 @@
+/* The caller's CUDA memory and streams, made with the driver directly as another library would. */
+#include "support/reference.h"
+#include "support/target.h"
+
+#include "device/cuda/driver.h"
+
+#include <pixlane/cuda.h>
+
+#include <unistd.h>
+
+#define WIDTH 1280
+#define HEIGHT 720
+#define FRAME_BYTES ((size_t)WIDTH * HEIGHT * 3)
+
+static void enter_cuda(void)
+{
+    if (!target_is("cuda"))
+        skip();
+    assert_int_equal(pxl_cuda.cuCtxPushCurrent(target->state), 0);
+}
+
+static void leave_cuda(void)
+{
+    void *context = NULL;
+    assert_int_equal(pxl_cuda.cuCtxPopCurrent(&context), 0);
+    assert_ptr_equal(context, target->state);
+}
+
+static pxl_image_desc frame_at(cuda_address address)
+{
+    return (pxl_image_desc){.struct_size = sizeof(pxl_image_desc),
+                            .width = WIDTH,
+                            .height = HEIGHT,
+                            .format = PXL_FORMAT_RGB8,
+                            .planes = {(void *)(uintptr_t)address}};
+}
+
+typedef struct gate {
+    atomic_bool is_open;
+    atomic_bool timed_out;
+} gate;
+
+static void hold_stream(void *argument)
+{
+    gate *held = argument;
+    for (unsigned waited = 0; !atomic_load(&held->is_open) && !atomic_load(&held->timed_out);
+         waited++) {
+        usleep(1000);
+        atomic_store(&held->timed_out, waited == 10000);
+    }
+    /* Time for an encoder that does not wait to read the old pixels. */
+    usleep(100000);
+}
+
+TEST(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host)
+{
+    enter_cuda();
+    int (*launch_host_function)(void *stream, void (*run)(void *), void *argument);
+    char why[256];
+    void *symbol =
+        pxl_library_symbol(pxl_library_open("libcuda.so.1", why, sizeof why), "cuLaunchHostFunc");
+    assert_non_null(symbol);
+    memcpy(&launch_host_function, &symbol, sizeof symbol);
+    picture made = picture_make((picture_spec){WIDTH, HEIGHT, .format = PXL_FORMAT_RGB8});
+    picture_move_to(&made, target);
+    cuda_address frame;
+    void *stream;
+    assert_int_equal(pxl_cuda.cuMemAlloc(&frame, FRAME_BYTES), 0);
+    assert_int_equal(pxl_cuda.cuStreamCreate(&stream, CUDA_STREAM_NON_BLOCKING), 0);
+    assert_int_equal(pxl_cuda.cuMemsetD8Async(frame, 0, FRAME_BYTES, stream), 0);
+    const pxl_image_desc desc = frame_at(frame);
+    pxl_image *image;
+    assert_ok(pxl_cuda_wrap(target, &desc, stream, &image));
+    /* The first frame allocates, which may wait for the whole device. */
+    pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
+    pxl_bytes file;
+    assert_ok(pxl_jpeg_submit(encoder, image, NULL));
+    assert_ok(pxl_jpeg_submit(encoder, image, NULL));
+    assert_ok(pxl_jpeg_receive(encoder, &file));
+    assert_ok(pxl_jpeg_receive(encoder, &file));
+
+    static gate held;
+    assert_int_equal(launch_host_function(stream, hold_stream, &held), 0);
+    assert_int_equal(
+        pxl_cuda.cuMemcpyAsync(frame, (uintptr_t)made.device_memory[0].handle, FRAME_BYTES, stream),
+        0);
+    assert_ok(pxl_jpeg_submit(encoder, image, NULL));
+    pxl_image_destroy(&image);
+    atomic_store(&held.is_open, true);
+    assert_ok(pxl_jpeg_receive(encoder, &file));
+    assert_false(atomic_load(&held.timed_out));
+    assert_file_is_right(file, &made, NULL);
+
+    pxl_jpeg_encoder_destroy(&encoder);
+    picture_free(&made);
+    pxl_cuda.cuStreamDestroy(stream);
+    pxl_cuda.cuMemFree(frame);
+    leave_cuda();
+}
+
+TEST(wrong_pointers_are_refused_before_a_kernel_sees_them)
+{
+    enter_cuda();
+    cuda_address frame;
+    assert_int_equal(pxl_cuda.cuMemAlloc(&frame, FRAME_BYTES), 0);
+    pxl_image *image;
+    pxl_image_desc desc = frame_at(frame + 1);
+    assert_fails(pxl_cuda_wrap(target, &desc, NULL, &image), PXL_ERROR_ARGUMENT,
+                 "1 bytes past the end");
+    desc = frame_at((uintptr_t)&desc);
+    assert_fails(pxl_cuda_wrap(target, &desc, NULL, &image), PXL_ERROR_ARGUMENT, "not CUDA memory");
+
+    desc = frame_at(frame);
+    assert_ok(pxl_cuda_wrap(target, &desc, PXL_CUDA_NO_STREAM, &image));
+    pxl_device *cpu;
+    pxl_jpeg_encoder *encoder;
+    pxl_bytes file;
+    assert_ok(pxl_device_open("cpu", NULL, &cpu));
+    assert_ok(pxl_jpeg_encoder_create(cpu, NULL, &encoder));
+    assert_fails(pxl_jpeg_encode(encoder, image, NULL, &file), PXL_ERROR_ARGUMENT,
+                 "pxl_image_copy");
+    pxl_jpeg_encoder_destroy(&encoder);
+    pxl_device_close(&cpu);
+    pxl_image_destroy(&image);
+    pxl_cuda.cuMemFree(frame);
+    leave_cuda();
+}
+
+TEST(only_a_cuda_device_wraps_cuda_memory)
+{
+    pxl_device *cpu;
+    pxl_image *image;
+    const pxl_image_desc desc = frame_at(4096);
+    assert_ok(pxl_device_open("cpu", NULL, &cpu));
+    assert_fails(pxl_cuda_wrap(cpu, &desc, NULL, &image), PXL_ERROR_ARGUMENT,
+                 "needs a CUDA device");
+    pxl_device_close(&cpu);
+}
+
+int main(int argc, char **argv)
+{
+    (void)argc;
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host),
+        cmocka_unit_test(wrong_pointers_are_refused_before_a_kernel_sees_them),
+        cmocka_unit_test(only_a_cuda_device_wraps_cuda_memory),
+    };
+    return RUN_ON_TARGET(tests, argv);
+}
