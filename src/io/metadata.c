@@ -12,11 +12,18 @@
 #define ENTRY_SIZE 12
 #define ENTRY_TYPE 2
 #define ENTRY_VALUE 8
+#define ENTRY_COUNT 4
 #define TYPE_LONG 4
 #define TAG_ORIENTATION 0x0112
 #define TAG_EXIF_DIRECTORY 0x8769
 #define TAG_WIDTH 0xA002
 #define TAG_HEIGHT 0xA003
+
+/* MPF is one too. It lists the file's images, the photograph first, in 16 bytes each. */
+#define TAG_IMAGE_LIST 0xB002
+#define IMAGE_ENTRY_SIZE 16
+#define IMAGE_BYTES 4
+#define IMAGE_OFFSET 8
 
 typedef struct tiff {
     uint8_t *data;
@@ -172,4 +179,54 @@ unsigned pxl_metadata_take_orientation(pxl_photo_metadata *metadata)
     for (size_t i = 0; i < metadata->marker_count; i++)
         reset_xmp_orientation(&metadata->markers[i]);
     return orientation;
+}
+
+static uint64_t mpf_attachment_bytes(const tiff *index)
+{
+    const uint64_t entry = find_entry(index, get(index, 4, 4), TAG_IMAGE_LIST);
+    if (!entry)
+        return UINT64_MAX;
+    const uint64_t list = get(index, entry + ENTRY_VALUE, 4);
+    const uint64_t list_end = pxl_min(list + get(index, entry + ENTRY_COUNT, 4), index->size);
+    uint64_t start = UINT64_MAX;
+    uint64_t end = 0;
+    for (uint64_t image = list + IMAGE_ENTRY_SIZE; image < list_end; image += IMAGE_ENTRY_SIZE) {
+        const uint64_t offset = get(index, image + IMAGE_OFFSET, 4);
+        start = pxl_min(start, offset);
+        end = pxl_max(end, offset + get(index, image + IMAGE_BYTES, 4));
+    }
+    return end - pxl_min(start, end);
+}
+
+/* Adds up the lengths of a container's items, which are attributes or elements. */
+static uint64_t xmp_attachment_bytes(pxl_bytes xmp)
+{
+    static const char key[] = "Item:Length";
+    const uint8_t *end = xmp.data + xmp.size;
+    uint64_t sum = 0;
+    for (const uint8_t *at = xmp.data; (at = memmem(at, end - at, key, strlen(key)));) {
+        at += strlen(key);
+        while (at < end && (*at == '=' || *at == '"' || *at == '\'' || *at == '>'))
+            at++;
+        uint64_t length = 0;
+        for (; at < end && *at >= '0' && *at <= '9'; at++)
+            length = pxl_add(pxl_multiply(length, 10), *at - '0');
+        sum = pxl_add(sum, length);
+    }
+    return sum ? sum : UINT64_MAX;
+}
+
+uint64_t pxl_announced_attachment_bytes(uint32_t code, pxl_bytes payload)
+{
+    static const char mpf[] = "MPF";
+    static const char container[] = "Container:Directory";
+    if (code == PXL_MARKER_APP2 && payload.size >= sizeof mpf &&
+        memcmp(payload.data, mpf, sizeof mpf) == 0) {
+        tiff index = {(uint8_t *)payload.data + sizeof mpf, payload.size - sizeof mpf, false};
+        index.big_endian = get(&index, 0, 1) == 'M';
+        return mpf_attachment_bytes(&index);
+    }
+    if (code == PXL_MARKER_APP1 && memmem(payload.data, payload.size, container, strlen(container)))
+        return xmp_attachment_bytes(payload);
+    return 0;
 }

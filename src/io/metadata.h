@@ -8,6 +8,7 @@
 #define PXL_EXIF_PREFIX "Exif\0"
 #define PXL_EXIF_PREFIX_SIZE 6
 #define PXL_MARKER_APP1 0xE1
+#define PXL_MARKER_APP2 0xE2
 
 /* Owns all that it points to. Zero is empty. */
 typedef struct pxl_photo_metadata {
@@ -32,5 +33,10 @@ pxl_bytes pxl_metadata_exif(const pxl_photo_metadata *metadata);
 /* Returns the EXIF orientation, 1 to 8, and rewrites the metadata to describe the upright image.
  * Damaged EXIF counts as upright, as it does in viewers. */
 unsigned pxl_metadata_take_orientation(pxl_photo_metadata *metadata);
+
+/* Cameras append previews, depth maps, gain maps and video, and announce them in an MPF or XMP
+ * segment. Returns their bytes: 0 if this segment announces none, UINT64_MAX if it gives no size.
+ */
+uint64_t pxl_announced_attachment_bytes(uint32_t code, pxl_bytes payload);
 
 #endif

@@ -6,6 +6,8 @@ void make_seeds(void)
 {
     add_seed(LITERAL("MM\0*\0\0\0\x08\0\1\x01\x12\0\3\0\0\0\1\0\6\0\0\0\0\0\0"
                      "tiff:Orientation=\"6\" <tiff:Orientation>6"));
+    add_seed(LITERAL("MM\0*\0\0\0\x08\0\1\xB0\x02\0\7\0\0\0\x20\0\0\0\x16"
+                     "Container:Directory Item:Length=\"12\""));
     add_seed(LITERAL("II*\0\x08\0\0\0\2\0"
                      "\x12\x01\4\0\1\0\0\0\x08\0\0\0"
                      "\x69\x87\4\0\1\0\0\0\x26\0\0\0"
@@ -23,6 +25,10 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     const unsigned orientation = pxl_metadata_take_orientation(&metadata);
     CHECK(orientation >= 1 && orientation <= 8);
     CHECK(pxl_metadata_profile_for(&metadata, size % 2).size <= size);
+    CHECK(pxl_metadata_add(&metadata, PXL_MARKER_APP2, LITERAL("MPF\0"), (pxl_bytes){data, size}) ==
+          PXL_OK);
+    for (size_t i = 0; i < metadata.marker_count; i++)
+        pxl_announced_attachment_bytes(metadata.markers[i].code, metadata.markers[i].payload);
     pxl_metadata_clear(&metadata);
     return 0;
 }

@@ -113,6 +113,33 @@ static void files_in_a_row_are_frames_but_attachments_are_not(void **state)
     assert_int_equal(got.count, 1);
 }
 
+static void photographs_in_a_row_are_found_past_their_attachments(void **state)
+{
+    (void)state;
+    const pxl_bytes plain = reference_encode(noisy(9, 9, 3));
+    const pxl_bytes body = {plain.data + 2, plain.size - 2};
+    uint8_t mpf[] = "\xFF\xD8\xFF\xE2\0\x40MPF\0MM\0*\0\0\0\x08"
+                    "\0\1\xB0\x02\0\7\0\0\0\x20\0\0\0\x1A\0\0\0\0"
+                    "\0\3\0\0\0\0\7\7\0\0\0\0\0\0\0\0"
+                    "\0\0\0\0\0\0??\0\0\7\0\0\0\0\0";
+    mpf[sizeof mpf - 11] = (uint8_t)(plain.size >> 8);
+    mpf[sizeof mpf - 10] = (uint8_t)plain.size;
+    const char *xmp = text_of("<Container:Directory Item:Length=\"0\"/><Item:Length>%05zu"
+                              "</Item:Length>",
+                              plain.size);
+    const uint8_t app1[] = {0xFF, 0xD8, 0xFF, 0xE1, 0, (uint8_t)(strlen(xmp) + 2)};
+    const pxl_bytes starts[] = {
+        {mpf, sizeof mpf - 1},
+        joined((pxl_bytes){app1, sizeof app1}, (pxl_bytes){(const uint8_t *)xmp, strlen(xmp)})};
+    for (size_t i = 0; i < COUNT(starts); i++) {
+        const pxl_bytes stripped = joined(starts[i], body);
+        const pxl_bytes photo = joined(joined(stripped, LITERAL("\0\0")), plain);
+        assert_ok(read_content(stripped, NULL).status);
+        assert_int_equal(read_content(photo, NULL).count, 1);
+        assert_int_equal(read_content(joined(joined(photo, photo), plain), NULL).count, 3);
+    }
+}
+
 static void a_file_cut_anywhere_is_refused(void **state)
 {
     (void)state;
@@ -226,6 +253,7 @@ int main(void)
         SCRATCH_TEST(metadata_is_kept_as_asked),
         SCRATCH_TEST(cmyk_becomes_rgb),
         SCRATCH_TEST(files_in_a_row_are_frames_but_attachments_are_not),
+        SCRATCH_TEST(photographs_in_a_row_are_found_past_their_attachments),
         SCRATCH_TEST(a_file_cut_anywhere_is_refused),
         SCRATCH_TEST(false_sizes_and_endless_segments_are_refused),
         SCRATCH_TEST(a_stream_is_written_in_order_with_libjpegs_bytes),

@@ -13,7 +13,6 @@
 #include <jerror.h>
 
 #define SIGNATURE "\xFF\xD8\xFF"
-#define MARKER_APP2 (JPEG_APP0 + 2)
 #define MARKER_APP13 (JPEG_APP0 + 13)
 /* libjpeg's time grows with the square of the segments, and with the scans times the pixels. */
 #define MOST_SEGMENTS 4096
@@ -128,7 +127,7 @@ static void prepare(session *self)
     self->progress.progress_monitor = on_progress;
     self->jpeg.src = &self->source;
     self->jpeg.progress = &self->progress;
-    static const int kept[] = {PXL_MARKER_APP1, MARKER_APP2, MARKER_APP13, JPEG_COM};
+    static const int kept[] = {PXL_MARKER_APP1, PXL_MARKER_APP2, MARKER_APP13, JPEG_COM};
     for (size_t i = 0; i < PXL_COUNT(kept); i++)
         jpeg_save_markers(&self->jpeg, kept[i], 0xFFFF);
 }
@@ -137,7 +136,7 @@ static void prepare(session *self)
 static pxl_status keep_metadata(session *self, pxl_photo_metadata *metadata)
 {
     for (jpeg_saved_marker_ptr marker = self->jpeg.marker_list; marker; marker = marker->next)
-        if (marker->marker != MARKER_APP2)
+        if (marker->marker != PXL_MARKER_APP2)
             PXL_TRY(pxl_metadata_add(metadata, marker->marker, (pxl_bytes){0},
                                      (pxl_bytes){marker->data, marker->data_length}));
     JOCTET *profile;
@@ -149,19 +148,24 @@ static pxl_status keep_metadata(session *self, pxl_photo_metadata *metadata)
     return status;
 }
 
-/* Cameras append previews, depth maps and gain maps, and announce them in MPF or XMP. */
-static bool announces_attachments(const session *self)
+/* MPF and XMP may announce the same attachments. */
+static uint64_t attachment_bytes(const session *self)
 {
-    static const char container[] = "Container:Directory";
-    for (jpeg_saved_marker_ptr marker = self->jpeg.marker_list; marker; marker = marker->next) {
-        if (marker->marker == MARKER_APP2 && marker->data_length >= sizeof "MPF" &&
-            memcmp(marker->data, "MPF", sizeof "MPF") == 0)
-            return true;
-        if (marker->marker == PXL_MARKER_APP1 &&
-            memmem(marker->data, marker->data_length, container, strlen(container)))
-            return true;
-    }
-    return false;
+    uint64_t most = 0;
+    for (jpeg_saved_marker_ptr marker = self->jpeg.marker_list; marker; marker = marker->next)
+        most = pxl_max(most, pxl_announced_attachment_bytes(
+                                 marker->marker, (pxl_bytes){marker->data, marker->data_length}));
+    return most;
+}
+
+/* False if nothing can follow them. Editors drop attachments and keep their announcement. */
+static bool pass_attachments(pxl_reader *reader, uint64_t size)
+{
+    if (size == 0)
+        return true;
+    /* For the padding that it passes over. */
+    (void)pxl_another_image(reader, SIGNATURE);
+    return pxl_reader_skip(reader, size) == PXL_OK;
 }
 
 /* Huffman coding spends at least a bit on each block. Arithmetic coding has no useful floor. */
@@ -208,14 +212,15 @@ static pxl_status decode(session *self, pxl_decoder *decoder, pxl_frame **frame)
     settle_with_reader(self);
     PXL_TRY(pxl_decoder_new_frame(decoder, &shape, least_bytes(jpeg), frame));
     PXL_TRY(keep_metadata(self, &(*frame)->facts.metadata));
-    const bool is_last = announces_attachments(self);
+    const uint64_t attached = attachment_bytes(self);
 
     jpeg_start_decompress(jpeg);
     read_rows(jpeg, &(*frame)->layout);
     jpeg_finish_decompress(jpeg);
     settle_with_reader(self);
-    decoder->ended = is_last || pxl_file_has_no_other_image(&decoder->reader, SIGNATURE);
-    return PXL_OK;
+    decoder->ended = !pass_attachments(&decoder->reader, attached) ||
+                     pxl_file_has_no_other_image(&decoder->reader, SIGNATURE);
+    return decoder->reader.failure;
 }
 
 static pxl_status try_decode(session *self, pxl_decoder *decoder, pxl_frame **frame)
