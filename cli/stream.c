@@ -13,15 +13,10 @@
 /* An input that keeps us waiting this many seconds is live: its frames should not sit in flight. */
 #define PATIENCE 0.01
 
-typedef struct outlet {
-    pxl_sink *sink;
-    pxl_device *own_device; /* under --memory */
-} outlet;
-
 typedef struct worker {
     job *job;
-    outlet *outlets; /* null until the first input has been opened */
-    size_t outlet_count;
+    pxl_sink **sinks; /* null until the first input has been opened */
+    size_t sink_count;
 } worker;
 
 typedef struct stream {
@@ -39,19 +34,7 @@ pxl_sink_options sink_options_of(const endpoint *output)
     return options;
 }
 
-static bool needs_device(const pxl_sink *sink)
-{
-    pxl_sink_info info = {.struct_size = sizeof info};
-    return pxl_sink_describe(sink, &info) == PXL_OK && info.needs_device;
-}
-
-/* An encoder plans as if all of its device's memory were its own. */
-static bool divides_memory(const job *whole)
-{
-    return whole->given->global.memory && whole->worker_count * whole->encoding_outputs > 1;
-}
-
-static pxl_status open_outlet(job *whole, const endpoint *output, outlet *opened)
+static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
 {
     pxl_sink_options options = sink_options_of(output);
     options.device = whole->device;
@@ -61,42 +44,35 @@ static pxl_status open_outlet(job *whole, const endpoint *output, outlet *opened
     if (whole->worker_count > 1)
         options.max_in_flight =
             pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
-    TRY(pxl_sink_open(output->name, &options, &opened->sink));
-    if (!divides_memory(whole) || !needs_device(opened->sink))
-        return PXL_OK;
-
-    pxl_device_info info = {.struct_size = sizeof info};
-    TRY(pxl_device_describe(whole->device, &info));
-    const uint64_t share =
-        whole->given->global.memory / whole->worker_count / whole->encoding_outputs;
-    TRY(open_device(info.id, pxl_max(share, 1), &opened->own_device));
-    options.device = opened->own_device;
-    pxl_sink_close(&opened->sink);
-    return pxl_sink_open(output->name, &options, &opened->sink);
+    if (whole->encoding_outputs > 0) {
+        pxl_device_usage usage = {.struct_size = sizeof usage};
+        TRY(pxl_device_get_usage(whole->device, &usage));
+        options.memory_limit =
+            pxl_max(usage.memory_limit / whole->worker_count / whole->encoding_outputs, 1);
+    }
+    return pxl_sink_open(output->name, &options, sink);
 }
 
-static void close_outlets(worker *self)
+static void close_sinks(worker *self)
 {
-    for (size_t i = 0; i < self->outlet_count; i++) {
-        pxl_sink_close(&self->outlets[i].sink);
-        pxl_device_close(&self->outlets[i].own_device);
-    }
-    free(self->outlets);
+    for (size_t i = 0; i < self->sink_count; i++)
+        pxl_sink_close(&self->sinks[i]);
+    free(self->sinks);
     *self = (worker){.job = self->job};
 }
 
-static pxl_status open_outlets(worker *self)
+static pxl_status open_sinks(worker *self)
 {
     const endpoint_list *outputs = &self->job->given->outputs;
-    self->outlets = calloc(outputs->count, sizeof *self->outlets);
-    if (!self->outlets)
+    self->sinks = calloc(outputs->count, sizeof(pxl_sink *));
+    if (!self->sinks)
         return NO_MEMORY();
-    self->outlet_count = outputs->count;
+    self->sink_count = outputs->count;
     pxl_status status = PXL_OK;
     for (size_t i = 0; i < outputs->count && status == PXL_OK; i++)
-        status = open_outlet(self->job, &outputs->items[i], &self->outlets[i]);
+        status = open_sink(self->job, &outputs->items[i], &self->sinks[i]);
     if (status != PXL_OK)
-        close_outlets(self);
+        close_sinks(self);
     return status;
 }
 
@@ -155,13 +131,13 @@ static void count_frame(job *whole, const stream *current, const pxl_frame *fram
 
 static pxl_status write_everywhere(const worker *self, const stream *current, pxl_frame *frame)
 {
-    for (size_t i = 0; i < self->outlet_count; i++)
-        TRY(pxl_sink_write(self->outlets[i].sink, frame));
+    for (size_t i = 0; i < self->sink_count; i++)
+        TRY(pxl_sink_write(self->sinks[i], frame));
     if (current->result->frames == current->max_frames ||
         pxl_source_wait(current->source, PATIENCE))
         return PXL_OK;
-    for (size_t i = 0; i < self->outlet_count; i++)
-        TRY(pxl_sink_flush(self->outlets[i].sink));
+    for (size_t i = 0; i < self->sink_count; i++)
+        TRY(pxl_sink_flush(self->sinks[i]));
     return PXL_OK;
 }
 
@@ -205,13 +181,13 @@ static void end_outputs(const worker *self, const stream *current)
 {
     stream_result *result = current->result;
     /* Every output has its say before any whole-stream file appears. */
-    for (size_t i = 0; i < self->outlet_count && result->status == PXL_OK; i++) {
-        const pxl_status status = pxl_sink_flush(self->outlets[i].sink);
+    for (size_t i = 0; i < self->sink_count && result->status == PXL_OK; i++) {
+        const pxl_status status = pxl_sink_flush(self->sinks[i]);
         if (status != PXL_OK)
             fail_stream(current, status, true);
     }
-    for (size_t i = 0; i < self->outlet_count; i++) {
-        pxl_sink *sink = self->outlets[i].sink;
+    for (size_t i = 0; i < self->sink_count; i++) {
+        pxl_sink *sink = self->sinks[i];
         const pxl_status status = result->status == PXL_OK ? pxl_sink_finish(sink) : PXL_OK;
         if (status != PXL_OK)
             fail_stream(current, status, true);
@@ -227,7 +203,7 @@ static pxl_status open_input(const job *whole, stream *current)
     pxl_source_options options = source_options_of(&current->input->settings);
     options.cancel = was_interrupted;
     options.threads = pxl_divide_up(core_count(), whole->worker_count);
-    if (whole->encoding_outputs > 0 && !divides_memory(whole))
+    if (whole->encoding_outputs > 0)
         options.device = whole->device;
     TRY(pxl_source_open(current->input->name, &options, &current->source));
     current->info.struct_size = sizeof current->info;
@@ -243,8 +219,8 @@ static void carry_input(worker *self, size_t index)
     stream current = {.input = &self->job->given->inputs.items[index],
                       .result = &self->job->results[index]};
     pxl_status status = open_input(self->job, &current);
-    if (status == PXL_OK && !self->outlets)
-        status = open_outlets(self);
+    if (status == PXL_OK && !self->sinks)
+        status = open_sinks(self);
     if (status != PXL_OK)
         fail_stream(&current, status, false);
     else if ((status = carry_frames(self, &current)) != PXL_OK)
@@ -264,5 +240,5 @@ void work_on_inputs(job *self)
         carry_input(&own, index);
         atomic_fetch_add(&self->inputs_done, 1);
     }
-    close_outlets(&own);
+    close_sinks(&own);
 }

@@ -126,7 +126,8 @@ typedef struct pxl_sink_options {
     /* Encodes JPEG, and must stay open as long as the sink. If it is null, the sink opens the
      * default device when it needs one. */
     pxl_device *device;
-    uint32_t max_in_flight; /* as in pxl_jpeg_encoder_options */
+    uint64_t memory_limit; /* these two are as in pxl_jpeg_encoder_options */
+    uint32_t max_in_flight;
     pxl_metadata metadata;
     /* What transparency is flattened onto in a format without alpha, as 0xFFRRGGBB. By default,
      * white. */

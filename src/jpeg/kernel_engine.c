@@ -17,14 +17,10 @@ static pxl_status choose_lanes(const pxl_device *device, pxl_jpeg_kernels *kerne
 {
     const uint32_t memory = device->limits.most_group_bytes;
     uint32_t lanes = pxl_min(kernels->code.most_lanes, kernels->count_symbols.most_lanes);
-    if (getenv("PXL_CODE_LANES"))
-        lanes = atoi(getenv("PXL_CODE_LANES"));
     while (lanes > 0 && JPEG_CODE_MEMORY(lanes) > memory)
         lanes -= KERNEL_LANE_STEP;
     kernels->code_lanes = lanes;
     kernels->pack_lanes = pxl_min(kernels->measure.most_lanes, kernels->write.most_lanes);
-    if (getenv("PXL_PACK_LANES"))
-        kernels->pack_lanes = atoi(getenv("PXL_PACK_LANES"));
     if (lanes == 0 || kernels->pack_lanes == 0 || kernels->build_tables.most_lanes == 0)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
                         "%s has too small work-groups for JPEG (it needs %d lanes and %zu bytes of "

@@ -39,6 +39,7 @@ static pxl_status create_encoder(pxl_sink *sink)
     jpeg_output *self = sink->state;
     const pxl_jpeg_encoder_options options = {.struct_size = sizeof options,
                                               .max_in_flight = sink->options.max_in_flight,
+                                              .memory_limit = sink->options.memory_limit,
                                               .progress = keep_going,
                                               .progress_user = sink};
     pxl_device *opened = NULL;
