@@ -1,9 +1,5 @@
 # Peers are linked here and nowhere else.
-find_package(PNG)
-if(NOT PNG_FOUND OR NOT PIXLANE_TESTS)
-  return()
-endif()
-
+find_package(PNG REQUIRED)
 add_executable(jpeg-race jpeg_race.c timing.c with_libjpeg.c with_pixlane.c workload.c)
 target_link_libraries(jpeg-race PRIVATE pixlane JPEG::JPEG PNG::PNG Threads::Threads m)
 

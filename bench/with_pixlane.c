@@ -21,10 +21,7 @@ static void *create(const workload *work)
     *self = (worker){.work = work, .options = options_of(work->what), .batch = 1};
     if ((size_t)work->what->width * work->what->height * LARGEST_BATCH <= BATCH_PIXELS)
         self->batch = LARGEST_BATCH;
-    pxl_jpeg_encoder_options o = {.struct_size = sizeof o,
-                                  .max_in_flight =
-                                      getenv("PXL_DEPTH") ? atoi(getenv("PXL_DEPTH")) : 0};
-    MUST(pxl_jpeg_encoder_create(work->device, &o, &self->encoder));
+    MUST(pxl_jpeg_encoder_create(work->device, NULL, &self->encoder));
     return self;
 }
 

@@ -37,8 +37,12 @@ core_test(jpeg/threads LABELS threads)
 find_package(PNG REQUIRED)
 core_test(jpeg/kodak PNG::PNG)
 
-foreach(folder io cli fuzz)
-  if(EXISTS ${CMAKE_CURRENT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
-endforeach()
+add_subdirectory(io)
+add_subdirectory(cli)
+add_subdirectory(fuzz)
+
+# A sanitized library exports more, and needs a sanitized program.
+if(NOT PIXLANE_SANITIZE)
+  add_test(NAME install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+           COMMAND tests/install/check.sh ${PROJECT_BINARY_DIR})
+endif()

@@ -111,6 +111,24 @@ static void a_real_clip_is_piped_in_with_ffmpegs_colours(void **state)
     assert_true(mean_difference((pxl_bytes){ppm.data + ppm.size - rgb.size, rgb.size}, rgb) < 0.1);
 }
 
+/* `./dev bundle` decodes the clip for hosts that have no FFmpeg. */
+static void a_real_clip_gets_the_same_bytes_as_on_the_cpu(void **state)
+{
+    (void)state;
+    const char *clip = data_file("video/dog_bt709.mp4");
+    const char *decode = text_of("cat '%s.y4m'", clip);
+    if (shell(text_of("test -f '%s.y4m'", clip)).status != 0) {
+        require_program("ffmpeg");
+        decode = text_of(FFMPEG "-i '%s' -f yuv4mpegpipe -", clip);
+    }
+    const char *encode = text_of("%s | pixlane run - --matrix bt709 -o - --optimize", decode);
+    const outcome got = succeeded(shell(encode));
+    assert_contains(got.errors, "frames (848x464 yuv420p)");
+    if (strstr(got.errors, " on cpu"))
+        skip();
+    assert_same_bytes(got.output, succeeded(on_cpu(encode)).output);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -120,6 +138,7 @@ int main(void)
         SCRATCH_TEST(full_range_y4m_goes_to_jpeg_untouched),
         SCRATCH_TEST(y4m_is_exchanged_with_ffmpeg_in_every_format),
         SCRATCH_TEST(a_real_clip_is_piped_in_with_ffmpegs_colours),
+        SCRATCH_TEST(a_real_clip_gets_the_same_bytes_as_on_the_cpu),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,6 @@
+# A user's project, which check.sh builds against an installed pixlane.
+cmake_minimum_required(VERSION 3.20)
+project(user C)
+find_package(pixlane 0.1 REQUIRED)
+add_executable(user user.c)
+target_link_libraries(user PRIVATE pixlane::io)

@@ -1,0 +1,47 @@
+# Configuring and building. Sourced by ./dev.
+
+# build_in FOLDER [CMAKE OPTION]...
+build_in() {
+    local folder=$1 own
+    shift
+    read -ra own <<<"${PIXLANE_CMAKE_FLAGS:-}"
+    cmake -S . -B "$folder" -G Ninja --log-level=NOTICE "$@" "${own[@]}" >/dev/null
+    cmake --build "$folder"
+}
+
+dev_build() {
+    need_for_build
+    build_in build -DPIXLANE_TESTS=OFF
+    ln -sf build/compile_commands.json .
+}
+
+build_with_tests() {
+    need_for_tests
+    build_in build -DPIXLANE_TESTS=ON "$@"
+    ln -sf build/compile_commands.json .
+}
+
+# build_sanitized FOLDER SANITIZERS [CMAKE OPTION]...
+build_sanitized() {
+    need_for_tests
+    need clang=clang
+    need "libclang-rt-dev=$(clang -print-resource-dir)/lib/*/libclang_rt.asan*"
+    build_in "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug \
+        -DCMAKE_C_FLAGS_DEBUG="-O1 -gline-tables-only" -DPIXLANE_TESTS=ON -DPIXLANE_CUDA=OFF \
+        -DPIXLANE_SANITIZE="$2" "${@:3}"
+}
+
+# nvJPEG, from the CUDA toolkit or else from NVIDIA's wheels.
+build_with_peers() {
+    if ! has /usr/local/cuda/include/nvjpeg.h && [ ! -d build/peers ]; then
+        python3 -m pip --version &>/dev/null || apt_install python3-pip
+        python3 -m pip install --quiet --target build/peers --no-deps 'nvidia-nvjpeg==13.0.*' \
+            'nvidia-cuda-runtime==13.0.*' 'nvidia-cuda-crt==13.0.*'
+    fi
+    build_with_tests -DPIXLANE_PEERS="$PWD/build/peers"
+}
+
+dev_bench() {
+    if has nvidia-smi; then build_with_peers; else build_with_tests; fi
+    build/jpeg-race "$@"
+}

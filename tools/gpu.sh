@@ -1,0 +1,122 @@
+# What CI cannot do: the tests, compute-sanitizer and the benchmarks on real GPUs. Sourced by ./dev.
+
+BUNDLE=build/pixlane-bundle.tar.xz
+QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-cuda'
+KERNEL_TESTS='jpeg-(bytes|random|tables)'
+PART_SECONDS=280
+
+# The libraries that a host cannot be assumed to have.
+copy_libraries() {
+    ldd "$1"/build/{pixlane,jpeg-race,tests/test-*} |
+        awk '$3 ~ /^\// && $1 !~ /^lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+|pixlane.*)\.so/ { print $3 }' |
+        sort -u | xargs cp -Lt "$1/build/lib"
+}
+
+copy_data() {
+    [ -d "$PIXLANE_DATA" ] || return 0
+    cp -rL --no-preserve=mode "$PIXLANE_DATA" "$1/data"
+    local clip=$1/data/video/dog_bt709.mp4
+    [ ! -f "$clip" ] || ffmpeg -v error -nostdin -i "$clip" -frames:v 24 "$clip.y4m"
+}
+
+dev_bundle() {
+    local folder=build/pixlane-bundle
+    build_with_peers
+    need xz-utils=xz
+    rm -rf "$folder"
+    mkdir -p "$folder"/build/{lib,tests}
+    cp -r dev tools "$folder"
+    cp -P build/{pixlane,jpeg-race,yuv_to_jpeg,libpixlane*.so*} "$folder/build"
+    cp -r build/tests/test-* "$folder/build/tests"
+    # NVIDIA's libraries are found by a path that holds only in the build.
+    LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
+    copy_data "$folder"
+    # The dictionary spans a test program, so the kernels that each embeds are stored once.
+    tar -C build --sort=name -c pixlane-bundle | xz -T1 --lzma2=preset=0,dict=16MiB >"$BUNDLE"
+    rm -r "$folder"
+    echo "Copy $BUNDLE ($(du -h "$BUNDLE" | cut -f1)) to the host, and there:"
+    echo "    tar xf ${BUNDLE#*/} && pixlane-bundle/dev gpu"
+}
+
+find_gpus() {
+    gpus=$(build/pixlane devices --json | sed -n 's/.*"id": "\([^"]*\)".*"type": "[a-z]* gpu".*/\1/p')
+    gpus=${PIXLANE_DEVICE:-$gpus}
+    build/pixlane devices
+    [ -n "$gpus" ] || stop "there is no GPU to test"
+}
+
+# run_programs LABEL DEVICE PATTERN FILTER [WRAPPER]...: test programs side by side, and their row.
+run_programs() {
+    local label=$1 device=$2 pattern=$3 filter=$4 start=$SECONDS program counts log
+    local folder=$logs/${label// /-}-$device
+    shift 4
+    mkdir -p "$folder"
+    for program in build/tests/test-*; do
+        [[ $program =~ $pattern && $program =~ $filter ]] || continue
+        log=$folder/${program##*/}
+        while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do wait -n; done
+        PIXLANE_DEVICE=$device timeout "$PART_SECONDS" "$@" "$program" &>"$log" || {
+            # A checker can fail a program whose tests all passed.
+            echo "[ RUN      ] ${program##*/}(status-$?)" >>"$log"
+            tail -n 25 "$log"
+        } &
+    done
+    wait
+    [ -n "$(ls "$folder")" ] || return 0
+    counts=$(tally "$folder"/*) || failed=1
+    head -n -1 <<<"$counts"
+    printf '%-10s %-18s %-38s %4d s\n' "$device" "$label" "${counts##*$'\n'}" \
+        $((SECONDS - start)) >>"$logs/table"
+}
+
+race() {
+    PIXLANE_DEVICE=$1 timeout "$PART_SECONDS" build/jpeg-race "$2" || failed=1
+}
+
+gpu_quick() {
+    PIXLANE_TEST_EFFORT=10 run_programs quick "$1" "$QUICK_TESTS" "$2"
+    race "$1" "4K, standard"
+}
+
+gpu_test() {
+    run_programs test "$1" . "$2"
+}
+
+gpu_sanitize() {
+    local tool
+    [[ $1 == cuda* ]] || return 0
+    has compute-sanitizer || stop "compute-sanitizer is missing; it comes with the CUDA toolkit"
+    for tool in memcheck racecheck; do
+        PIXLANE_TEST_EFFORT=${PIXLANE_TEST_EFFORT:-2} run_programs "$tool" "$1" "$KERNEL_TESTS" "$2" \
+            compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no
+    done
+}
+
+gpu_bench() {
+    race "$1" "$2"
+}
+
+dev_gpu() {
+    local parts=(test sanitize bench) part device gpus failed=0 logs=build/gpu-logs
+    if declare -F "gpu_${1:-}" >/dev/null; then
+        parts=("$1")
+        shift
+    fi
+    # A bundle has no sources.
+    [ ! -f CMakeLists.txt ] || build_with_peers
+    export LD_LIBRARY_PATH=$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
+    PATH=$PATH:/usr/local/cuda/bin
+    rm -rf "$logs"
+    mkdir -p "$logs"
+    find_gpus
+    for part in "${parts[@]}"; do
+        for device in $gpus; do
+            "gpu_$part" "$device" "${1:-}"
+        done
+    done
+    echo
+    if [ "${parts[*]}" != bench ]; then
+        cat "$logs/table" 2>/dev/null || stop "no test program matches '${1:-}'"
+    fi
+    [ "$failed" = 0 ] || stop "something failed; the logs are in $PWD/$logs"
+}

@@ -1,0 +1,27 @@
+# Formatters and linters. Sourced by ./dev.
+
+c_files() {
+    find include src cli examples bench tests -name '*.[ch]' | sort
+}
+
+# Versions of clang-format disagree, and the sources follow 14.
+run_clang_format() {
+    local formatter=clang-format-14
+    want "$formatter=$formatter" || formatter=clang-format
+    need "$formatter=$formatter"
+    c_files | xargs "$formatter" "$@"
+}
+
+dev_format() {
+    run_clang_format -i
+}
+
+dev_lint() {
+    need clang-tidy=clang-tidy shellcheck=shellcheck
+    run_clang_format --dry-run --Werror
+    shellcheck --shell=bash --external-sources dev .ci/run tools/*.sh tests/*/*.sh
+    build_with_peers
+    # The generated modules are where the kernels are compiled as C.
+    { c_files | grep '\.c$' && ls build/src/*_module.c; } |
+        xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2> >(grep -v ' generated\.$' >&2)
+}
