@@ -3,9 +3,11 @@
 
 #include <pthread.h>
 #include <time.h>
+#include <unistd.h>
 
 #define ROUNDS 5
 #define ROUND_SECONDS 0.03
+#define LEAST_FRAMES_PER_CORE 8
 #define MOST_THREADS 256
 #define MOST_SAMPLES 301
 #define LATENCY_SECONDS 1.0
@@ -84,8 +86,10 @@ static double run_round(team *all, const runner *runners, unsigned threads, doub
 double frames_per_second(const contender *who, const workload *work, unsigned threads)
 {
     runner runners[MOST_THREADS] = {0};
-    team all = {.who = who, .work = work, .frames_each = 8};
     threads = threads < MOST_THREADS ? threads : MOST_THREADS;
+    /* Enough to keep every core busy, however many threads of its own the contender has. */
+    const size_t least_frames = LEAST_FRAMES_PER_CORE * (size_t)sysconf(_SC_NPROCESSORS_ONLN);
+    team all = {.who = who, .work = work, .frames_each = (least_frames + threads - 1) / threads};
     pthread_barrier_init(&all.line, NULL, threads + 1);
     for (unsigned i = 0; i < threads; i++) {
         runners[i] = (runner){.team = &all, .next_image = work->count * i / threads};

@@ -4,6 +4,7 @@
 
 #include <cuda_runtime_api.h>
 #include <nvjpeg.h>
+#include <pthread.h>
 
 #define CUDA(call)                                \
     do {                                          \
@@ -23,7 +24,6 @@ typedef struct worker {
     uint8_t *on_device; /* an image, then what the bus downloads */
     uint8_t *file;
     size_t file_size;
-    nvjpegHandle_t handle;
     nvjpegEncoderState_t state;
     nvjpegEncoderParams_t params;
 } worker;
@@ -49,12 +49,21 @@ static void destroy_bus(void *argument)
     free(self);
 }
 
+/* The threads share the library's handle, as its manual advises. */
+static nvjpegHandle_t handle;
+
+static void create_handle(void)
+{
+    CUDA(nvjpegCreateSimple(&handle));
+}
+
 static void *create(const workload *work)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, create_handle);
     worker *self = create_bus(work);
-    CUDA(nvjpegCreateSimple(&self->handle));
-    CUDA(nvjpegEncoderStateCreate(self->handle, &self->state, self->stream));
-    CUDA(nvjpegEncoderParamsCreate(self->handle, &self->params, self->stream));
+    CUDA(nvjpegEncoderStateCreate(handle, &self->state, self->stream));
+    CUDA(nvjpegEncoderParamsCreate(handle, &self->params, self->stream));
     CUDA(nvjpegEncoderParamsSetQuality(self->params, work->what->quality, self->stream));
     CUDA(nvjpegEncoderParamsSetOptimizedHuffman(self->params, work->what->optimize, self->stream));
     CUDA(nvjpegEncoderParamsSetSamplingFactors(self->params, NVJPEG_CSS_420, self->stream));
@@ -86,14 +95,13 @@ static size_t encode(void *argument, size_t first, size_t count)
         const pxl_image_desc desc = describe(work->images[(first + i) % work->count]);
         const nvjpegImage_t image = upload_if_needed(self, &desc);
         if (desc.format == PXL_FORMAT_RGB8)
-            CUDA(nvjpegEncodeImage(self->handle, self->state, self->params, &image,
-                                   NVJPEG_INPUT_RGBI, (int)desc.width, (int)desc.height,
-                                   self->stream));
+            CUDA(nvjpegEncodeImage(handle, self->state, self->params, &image, NVJPEG_INPUT_RGBI,
+                                   (int)desc.width, (int)desc.height, self->stream));
         else
-            CUDA(nvjpegEncodeYUV(self->handle, self->state, self->params, &image, NVJPEG_CSS_420,
+            CUDA(nvjpegEncodeYUV(handle, self->state, self->params, &image, NVJPEG_CSS_420,
                                  (int)desc.width, (int)desc.height, self->stream));
         self->file_size = FILE_CAPACITY;
-        CUDA(nvjpegEncodeRetrieveBitstream(self->handle, self->state, self->file, &self->file_size,
+        CUDA(nvjpegEncodeRetrieveBitstream(handle, self->state, self->file, &self->file_size,
                                            self->stream));
         CUDA(cudaStreamSynchronize(self->stream));
     }
@@ -115,7 +123,6 @@ static void destroy(void *argument)
     worker *self = argument;
     CUDA(nvjpegEncoderParamsDestroy(self->params));
     CUDA(nvjpegEncoderStateDestroy(self->state));
-    CUDA(nvjpegDestroy(self->handle));
     destroy_bus(self);
 }
 

@@ -14,7 +14,8 @@ static void place_photograph(const char *path, size_t left, size_t top, uint8_t 
 {
     static uint8_t pixels[TILE_WIDTH * TILE_HEIGHT * 3];
     png_image png = {.version = PNG_IMAGE_VERSION};
-    if (!png_image_begin_read_from_file(&png, path) || png.width * png.height * 3 != sizeof pixels)
+    if (!png_image_begin_read_from_file(&png, path) ||
+        (size_t)png.width * png.height * 3 != sizeof pixels)
         STOP(
             "%s is not a Kodak photograph; set PIXLANE_DATA to a folder with kodak/1.png to 24.png",
             path);

@@ -21,7 +21,8 @@ dev_lint() {
     run_clang_format --dry-run --Werror
     shellcheck --shell=bash --external-sources dev .ci/run tools/*.sh tests/*/*.sh
     build_with_peers
-    # The generated modules are where the kernels are compiled as C.
+    # The generated modules are the kernels as C. The fuzzers are not in this build, hence the -I.
     { c_files | grep '\.c$' && ls build/src/*_module.c; } |
-        xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet 2> >(grep -v ' generated\.$' >&2)
+        xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet --extra-arg=-I{"$PWD"/src,"$PWD"/cli} \
+            2> >(grep -v ' generated\.$' >&2)
 }

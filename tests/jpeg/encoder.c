@@ -98,7 +98,7 @@ TEST(a_batch_of_more_images_than_one_pass_takes)
     picture pictures[3];
     pxl_bytes expected[3];
     const pxl_jpeg_options *options = OPTIONS(.optimize = true);
-    for (uint32_t i = 0; i < 3; i++) {
+    for (size_t i = 0; i < 3; i++) {
         pictures[i] = picture_make((picture_spec){5 + 9 * i, 7, encoder_formats[7 * i], .seed = i});
         expected[i] = reference_jpeg(&pictures[i], options);
     }

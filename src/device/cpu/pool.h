@@ -18,7 +18,7 @@ typedef struct pxl_task {
 } pxl_task;
 
 /* Threads are started as work for them arrives, up to `most_threads`. */
-pxl_status pxl_pool_create(unsigned most_threads, pxl_pool **pool);
+pxl_status pxl_pool_create(unsigned most_threads, pxl_pool **created);
 void pxl_pool_destroy(pxl_pool *pool);
 
 /* The task must stay where it is until it has been finished. */
