@@ -17,10 +17,12 @@ static void print_device_text(const pxl_device_info *device, bool is_first)
 {
     char memory[16];
     spell_bytes(device->memory_bytes, memory);
-    printf("%-8s %s: %" PRIu32 " %s%s, %s%s%s%s\n", device->id, device->name, device->compute_units,
-           device->type == PXL_DEVICE_CPU ? "core" : "multiprocessor",
-           plural(device->compute_units), memory, *device->driver ? ", " : "", device->driver,
-           is_first ? " (auto)" : "");
+    printf("%-8s %s: %" PRIu32 " %s%s, %s, %s", device->id, device->name, device->compute_units,
+           device->type == PXL_DEVICE_CPU ? "core" : "compute unit", plural(device->compute_units),
+           memory, device->driver);
+    if (*device->same_as)
+        printf(" (same as %s)", device->same_as);
+    printf("%s\n", is_first ? " (auto)" : "");
 }
 
 static void print_device_json(const pxl_device_info *device, bool is_first)
@@ -30,8 +32,9 @@ static void print_device_json(const pxl_device_info *device, bool is_first)
     print_json_text(device->name);
     printf(", \"driver\": ");
     print_json_text(device->driver);
-    printf(", \"type\": \"%s\", \"compute_units\": %" PRIu32 ", \"memory_bytes\": %" PRIu64 "}",
+    printf(", \"type\": \"%s\", \"compute_units\": %" PRIu32 ", \"memory_bytes\": %" PRIu64,
            type_name(device->type), device->compute_units, device->memory_bytes);
+    printf(*device->same_as ? ", \"same_as\": \"%s\"}" : ", \"same_as\": null}", device->same_as);
 }
 
 static pxl_status list_devices(bool as_json)
@@ -50,7 +53,7 @@ static void list_unavailable(bool as_json)
     size_t count = 0;
     const char *backend;
     for (size_t i = 0; (backend = pxl_backend_name(i)); i++) {
-        if (pxl_backend_check(backend) == PXL_OK)
+        if (pxl_backend_check(backend, NULL) == PXL_OK)
             continue;
         if (!as_json) {
             printf("%-8s not available: %s\n", backend, pxl_last_error());

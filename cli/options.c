@@ -59,7 +59,7 @@ const option option_table[] = {
      FOR_RUN | FOR_INFO, .role = ROLE_INPUT_OPTIONS},
     {"output-options", "K=V,...", "output options for the next output alone", SCOPE_GLOBAL, FOR_RUN,
      .role = ROLE_OUTPUT_OPTIONS},
-    {"device", "NAME", "auto, cpu, cuda[:N] or part of a name (PIXLANE_DEVICE, or auto)",
+    {"device", "NAME", "auto, cpu, cuda[:N], opencl[:N] or part of a name (PIXLANE_DEVICE)",
      SCOPE_GLOBAL, ENCODERS, SETS(parse_text, device)},
     {"memory", "SIZE", "the most device memory to use, such as 512M or 2G", SCOPE_GLOBAL, ENCODERS,
      SETS(parse_byte_count, memory)},

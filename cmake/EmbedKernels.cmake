@@ -20,6 +20,7 @@ endmacro()
 
 embed(fatbin "${FATBIN}")
 embed(ptx "${PTX}")
+embed(opencl "${OPENCL}")
 
 get_filename_component(folder ${SOURCE} DIRECTORY)
 file(GLOB headers ${folder}/*.h)
@@ -42,5 +43,6 @@ ${kernels}};
 
 const pxl_module pxl_${NAME}_module = {
     \"${NAME}\", kernels, sizeof kernels / sizeof kernels[0], ${fatbin}, ${ptx},
+    (const char *)${opencl},
 };
 ")

@@ -16,6 +16,7 @@ if(PIXLANE_CUDA)
     foreach(architecture ${PIXLANE_CUDA_ARCHITECTURES})
       if(known MATCHES "sm_${architecture}\n")
         list(APPEND nvcc_targets -gencode arch=compute_${architecture},code=sm_${architecture})
+        list(APPEND nvcc_names sm_${architecture})
         set(newest ${architecture})
       endif()
     endforeach()
@@ -31,10 +32,25 @@ if(PIXLANE_CUDA)
     endif()
   endif()
 endif()
-if(nvcc_targets OR PIXLANE_PTX_COMPILER)
-  set(PIXLANE_HAS_CUDA_KERNELS 1)
-else()
-  set(PIXLANE_HAS_CUDA_KERNELS 0)
+
+# What is embedded, in words, and the oldest driver that can load any of it, as CUDA numbers them.
+set(cuda_code "")
+set(PIXLANE_CUDA_OLDEST_DRIVER 0)
+if(nvcc_targets)
+  execute_process(COMMAND ${PIXLANE_NVCC} --version OUTPUT_VARIABLE release)
+  string(REGEX MATCH "release ([0-9]+)" release "${release}")
+  list(JOIN nvcc_names ", " nvcc_names)
+  list(APPEND cuda_code "machine code for ${nvcc_names} (CUDA ${CMAKE_MATCH_1}.0 or later)")
+  set(PIXLANE_CUDA_OLDEST_DRIVER ${CMAKE_MATCH_1}000)
+endif()
+if(PIXLANE_PTX_COMPILER)
+  # 9.0 reads this PTX, but cuDeviceGetUuid came with 9.2.
+  list(APPEND cuda_code "PTX 6.0 for sm_50 and up (CUDA 9.2 or later)")
+  set(PIXLANE_CUDA_OLDEST_DRIVER 9020)
+endif()
+list(JOIN cuda_code " and " PIXLANE_CUDA_CODE)
+if(NOT cuda_code)
+  set(PIXLANE_CUDA_CODE "no kernels")
   message(STATUS "Building without CUDA kernels (they need clang or nvcc)")
 endif()
 
@@ -66,11 +82,16 @@ function(pixlane_add_kernels target name source)
               -I${root} -S ${source} -o ${ptx})
   endif()
 
+  # One text, with no includes or macros left for a driver's preprocessor to get wrong.
+  add_custom_command(OUTPUT ${stem}.cl DEPENDS ${inputs} VERBATIM
+    COMMAND ${CMAKE_C_COMPILER} -x c -E -P -undef -nostdinc -D__OPENCL_VERSION__=120
+            -I${root} ${source} -o ${stem}.cl)
+
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
-  add_custom_command(OUTPUT ${stem}.c ${stem}_images.c DEPENDS ${inputs} ${fatbin} ${ptx} ${script}
-    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${source} -DROOT=${root} -DFATBIN=${fatbin}
-            -DPTX=${ptx} -DSTEM=${stem} -P ${script}
-    VERBATIM)
+  add_custom_command(OUTPUT ${stem}.c ${stem}_images.c VERBATIM
+    DEPENDS ${inputs} ${fatbin} ${ptx} ${stem}.cl ${script}
+    COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${source} -DFATBIN=${fatbin} -DPTX=${ptx}
+            -DOPENCL=${stem}.cl -DSTEM=${stem} -P ${script})
   target_sources(${target} PRIVATE ${stem}.c ${stem}_images.c)
   # Kernels read bytes as words and vectors, as they would on a GPU.
   set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)

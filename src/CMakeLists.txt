@@ -1,11 +1,19 @@
 # Helpers with no state, which libpixlane-io and the command compile in too.
-add_library(pixlane-base STATIC base/platform.c base/sized_struct.c base/text.c)
+add_library(pixlane-base STATIC base/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.c
+            base/processor.c base/sized_struct.c base/text.c)
 target_include_directories(pixlane-base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
+
+# By themselves, so that the tests' stand-in drivers can run them too.
+add_library(pixlane-kernels STATIC)
+pixlane_add_kernels(pixlane-kernels self_test device/kernels/self_test.h)
+pixlane_add_kernels(pixlane-kernels jpeg jpeg/kernels/module.h)
+target_link_libraries(pixlane-kernels PUBLIC pixlane-base)
 
 add_library(pixlane-objects OBJECT
   base/error.c
   device/buffer.c
+  device/cache.c
   device/choose.c
   device/cpu/backend.c
   device/cpu/pool.c
@@ -13,7 +21,16 @@ add_library(pixlane-objects OBJECT
   device/cuda/driver.c
   device/cuda/errors.c
   device/device.c
+  device/list.c
+  device/opencl/backend.c
+  device/opencl/describe.c
+  device/opencl/driver.c
+  device/opencl/errors.c
+  device/opencl/program.c
+  device/opencl/queue.c
   device/queue.c
+  device/self_test.c
+  device/slicer.c
   image/copy.c
   image/cuda_wrap.c
   image/format.c
@@ -30,10 +47,10 @@ add_library(pixlane-objects OBJECT
   jpeg/settings.c
   jpeg/source.c
   jpeg/tables.c)
-pixlane_add_kernels(pixlane-objects jpeg jpeg/kernels/module.h)
 target_compile_definitions(pixlane-objects PRIVATE PXL_VERSION_TEXT="${PROJECT_VERSION}"
-                           PXL_HAS_CUDA_KERNELS=${PIXLANE_HAS_CUDA_KERNELS})
-target_link_libraries(pixlane-objects PUBLIC pixlane-base JPEG::JPEG)
+                           PXL_CUDA_CODE="${PIXLANE_CUDA_CODE}"
+                           PXL_CUDA_OLDEST_DRIVER=${PIXLANE_CUDA_OLDEST_DRIVER})
+target_link_libraries(pixlane-objects PUBLIC pixlane-base pixlane-kernels JPEG::JPEG)
 
 add_library(pixlane SHARED)
 target_link_libraries(pixlane PRIVATE pixlane-objects)

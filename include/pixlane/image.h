@@ -137,7 +137,8 @@ PXL_API pxl_status pxl_image_wrap(const pxl_image_desc *desc, pxl_image **image)
 
 PXL_API void pxl_image_destroy(pxl_image **image);
 
-/* Fills `desc` with every default resolved. In CUDA memory, `planes` are device addresses. */
+/* Fills `desc` with every default resolved. In CUDA memory `planes` are device addresses, and in
+ * OpenCL memory they are null. */
 PXL_API pxl_status pxl_image_describe(const pxl_image *image, pxl_image_desc *desc);
 
 /* Copies pixels between two images of one size and format, wherever each lives, and waits. */

@@ -49,7 +49,7 @@ typedef struct pxl_jpeg_options {
 } pxl_jpeg_options;
 
 /* Called with the part done, from 0 to 1, during an image or batch that is long enough to be cut
- * up, on the thread that waits for it. Return false to cancel. */
+ * up, from within a call on its encoder. Return false to cancel. */
 typedef bool (*pxl_progress_fn)(void *user, double done);
 
 typedef struct pxl_jpeg_encoder_options {
@@ -94,7 +94,8 @@ PXL_API pxl_status pxl_jpeg_encode_batch(pxl_jpeg_encoder *encoder, pxl_image *c
 
 /* Frames in flight. Submitting starts the work and returns, or gives PXL_FULL and does nothing.
  * Receiving waits for the oldest submission, or gives PXL_END if there is none. A submission that
- * fails is reported by its receive call and leaves the queue like any other.
+ * fails is reported by its receive call and leaves the queue like any other. Work that is cut up to
+ * stay under a display's watchdog is mostly done by the time that submitting returns.
  *
  * An image's memory must stay allocated and unchanged until its file has been received. The handle
  * of an image that wraps the caller's memory may be destroyed as soon as it is submitted. */

@@ -10,7 +10,10 @@
 #define PXL_VERSION_MINOR 1
 #define PXL_VERSION_PATCH 0
 
-#if defined(__GNUC__) && !defined(_WIN32)
+#if defined(__MINGW32__)
+#define PXL_API
+#define PXL_PRINTF(text, first) __attribute__((format(gnu_printf, text, first)))
+#elif defined(__GNUC__)
 #define PXL_API __attribute__((visibility("default")))
 #define PXL_PRINTF(text, first) __attribute__((format(printf, text, first)))
 #else
@@ -33,7 +36,7 @@ typedef enum pxl_status {
     PXL_ERROR_BUFFER_TOO_SMALL = 6, /* the caller's buffer; the call gives the size needed */
     PXL_ERROR_NO_DEVICE = 7,        /* the device asked for is absent or cannot be used */
     PXL_ERROR_DEVICE = 8,           /* the driver refused; the device is still usable */
-    PXL_ERROR_DEVICE_LOST = 9,      /* every later call on this device will fail */
+    PXL_ERROR_DEVICE_LOST = 9,      /* later work on this handle fails; close and open it */
     PXL_ERROR_IO = 10,              /* the system could not read or write a file */
     PXL_ERROR_DATA = 11,            /* an input is damaged, cut short or not what it claims */
     PXL_ERROR_CANCELLED = 12,       /* a progress callback asked to stop */

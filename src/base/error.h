@@ -4,6 +4,8 @@
 
 #include <pixlane/status.h>
 
+#include <stdio.h>
+
 /* Room for the longest path and a sentence. */
 #define PXL_MESSAGE_SIZE 4608
 
@@ -11,6 +13,24 @@
 #define PXL_FAIL(status, ...) ((void)pxl_set_error(status, __VA_ARGS__), (status))
 
 #define PXL_OUT_OF_MEMORY(what) PXL_FAIL(PXL_ERROR_MEMORY, "out of host memory for %s", what)
+
+/* A status with its message, to be reported later or on another thread. */
+typedef struct pxl_kept_status {
+    pxl_status status;
+    char message[1024];
+} pxl_kept_status;
+
+static inline void pxl_keep_status(pxl_kept_status *kept, pxl_status status)
+{
+    kept->status = status;
+    if (status != PXL_OK)
+        snprintf(kept->message, sizeof kept->message, "%s", pxl_last_error());
+}
+
+static inline pxl_status pxl_repeat_status(const pxl_kept_status *kept)
+{
+    return kept->status == PXL_OK ? PXL_OK : PXL_FAIL(kept->status, "%s", kept->message);
+}
 
 /* Returns a failure to the caller. Only for functions with nothing to clean up. */
 #define PXL_TRY(call)                        \

@@ -1,10 +1,18 @@
 /* All that the core library needs of the operating system: threads, a clock, loading libraries and
- * facts about the machine. A port touches this file and platform.c. */
+ * facts about the machine. Each system has one platform_*.c. */
 #ifndef PXL_BASE_PLATFORM_H
 #define PXL_BASE_PLATFORM_H
 
 #include <pixlane/status.h>
 
+#ifdef _WIN32
+/* SRWLOCK, CONDITION_VARIABLE, HANDLE and INIT_ONCE, without the rest of windows.h. */
+typedef void *pxl_mutex;
+typedef void *pxl_condition;
+typedef void *pxl_thread;
+typedef void *pxl_once;
+#define PXL_ONCE_INIT NULL
+#else
 #include <pthread.h>
 
 typedef pthread_mutex_t pxl_mutex;
@@ -12,6 +20,7 @@ typedef pthread_cond_t pxl_condition;
 typedef pthread_t pxl_thread;
 typedef pthread_once_t pxl_once;
 #define PXL_ONCE_INIT PTHREAD_ONCE_INIT
+#endif
 
 void pxl_mutex_init(pxl_mutex *mutex);
 void pxl_mutex_destroy(pxl_mutex *mutex);
@@ -38,9 +47,20 @@ double pxl_seconds(void);
 void *pxl_library_open(const char *name, char *why, size_t why_size);
 void *pxl_library_symbol(void *library, const char *name);
 
+#define PXL_CACHE_LINE 64
+
 /* Memory aligned to a cache line; null on failure. */
 void *pxl_aligned_allocate(uint64_t size);
 void pxl_aligned_free(void *memory);
+
+unsigned long pxl_process_id(void);
+
+/* Where the user's programs keep what can be made again. False if there is no such place. */
+bool pxl_user_cache_folder(char *path, size_t size);
+/* True also if it was there. */
+bool pxl_make_private_folder(const char *path);
+/* Renames in one step, over any file that has the name. */
+bool pxl_replace_file(const char *from, const char *to);
 
 /* The cores that this process may run on. */
 unsigned pxl_core_count(void);
@@ -49,9 +69,12 @@ void pxl_processor_name(char *name, size_t size);
 
 /* Hot CPU code is built twice: plain, and under PXL_TARGET_AVX2 for when pxl_has_avx2() holds. */
 bool pxl_has_avx2(void);
-#if defined(__x86_64__)
+/* GCC on Windows does not align the stack for AVX. */
+#if defined(__x86_64__) && !defined(_WIN32)
+#define PXL_BUILDS_AVX2 1
 #define PXL_TARGET_AVX2 __attribute__((target("avx2,fma,bmi,bmi2")))
 #else
+#define PXL_BUILDS_AVX2 0
 #define PXL_TARGET_AVX2
 #endif
 

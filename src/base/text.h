@@ -2,8 +2,7 @@
 #ifndef PXL_BASE_TEXT_H
 #define PXL_BASE_TEXT_H
 
-#include <stdbool.h>
-#include <stddef.h>
+#include <pixlane/status.h>
 
 bool pxl_same_name(const char *a, const char *b);
 bool pxl_name_contains(const char *name, const char *part);
@@ -19,7 +18,6 @@ typedef struct pxl_suggestion {
 void pxl_suggestion_offer(pxl_suggestion *suggestion, const char *name);
 
 /* Appends to a terminated string, cutting off what does not fit. */
-void pxl_append(char *text, size_t capacity, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void pxl_append(char *text, size_t capacity, const char *format, ...) PXL_PRINTF(3, 4);
 
 #endif

@@ -5,13 +5,29 @@
 
 #include "device/device.h"
 
+/* A device that has been found. */
+typedef struct pxl_candidate {
+    const pxl_backend *backend;
+    unsigned index;
+    pxl_device_info info;
+    /* What tells one card under two drivers. Each is zero where a driver does not say. */
+    uint8_t uuid[16];
+    uint64_t bus_address;
+} pxl_candidate;
+
+static inline uint64_t pxl_bus_address(uint32_t domain, uint32_t bus, uint32_t slot)
+{
+    return (uint64_t)domain << 32 | bus << 16 | slot;
+}
+
 struct pxl_backend {
     const char *name;
+    const char *code; /* as in pxl_backend_info */
 
-    /* Fails, saying why, if there is no device. */
+    /* Fails as pxl_backend_check() does if there is no device. */
     pxl_status (*count)(unsigned *count);
-    /* Fills all of `info` but its id and back end. */
-    pxl_status (*describe)(unsigned index, pxl_device_info *info);
+    /* Finds the index, the id and the back end's name filled in. */
+    pxl_status (*describe)(pxl_candidate *device);
     /* Sets the device's state and limits. */
     pxl_status (*open)(pxl_device *device, uint64_t *free_bytes);
     void (*close)(pxl_device *device);
@@ -22,6 +38,8 @@ struct pxl_backend {
     void (*free)(pxl_device *device, pxl_buffer *buffer);
 
     pxl_status (*load_module)(pxl_device *device, const pxl_module *module, void **loaded);
+    /* May be null. */
+    void (*release_kernel)(pxl_kernel *kernel);
     void (*unload_module)(pxl_device *device, void *loaded);
     /* Sets the kernel's handle, and lowers its lanes if it must. */
     pxl_status (*get_kernel)(pxl_device *device, void *loaded, pxl_kernel *kernel);
@@ -41,10 +59,21 @@ struct pxl_backend {
 
 extern const pxl_backend pxl_cpu_backend;
 extern const pxl_backend pxl_cuda_backend;
+extern const pxl_backend pxl_opencl_backend;
 
-/* Opens one device of a back end, as described by `info`. */
-pxl_status pxl_device_create(const pxl_backend *backend, unsigned index,
-                             const pxl_device_info *info, const pxl_device_options *options,
-                             pxl_device **device);
+/* Opens a device and, unless `is_trusted`, puts it through the self-test. */
+pxl_status pxl_device_create(const pxl_candidate *chosen, const pxl_device_options *options,
+                             bool is_trusted, pxl_device **opened);
+pxl_status pxl_self_test(pxl_device *device);
+
+/* Results of a back end pass through the first, which returns them and remembers a loss. The second
+ * then repeats it, since a driver may take more work from a lost device and return rubbish. */
+pxl_status pxl_device_watch(pxl_device *device, pxl_status status);
+pxl_status pxl_device_check(const pxl_device *device);
+
+/* Makes a call to the back end between the two. */
+#define ON_DEVICE(device, call)                                 \
+    (atomic_load(&(device)->is_lost) ? pxl_device_check(device) \
+                                     : pxl_device_watch(device, (device)->backend->call))
 
 #endif

@@ -49,9 +49,10 @@ pxl_status pxl_buffer_allocate(pxl_device *device, pxl_memory memory, uint64_t s
         return PXL_FAIL(PXL_ERROR_MEMORY,
                         "%s cannot allocate %" PRIu64 " bytes in one piece; the most is %" PRIu64,
                         device->info.id, size, largest);
+    PXL_TRY(pxl_device_check(device));
     PXL_TRY(charge(device, memory, size));
     pxl_buffer fresh = {.size = size, .memory = memory};
-    const pxl_status status = device->backend->allocate(device, &fresh);
+    const pxl_status status = pxl_device_watch(device, device->backend->allocate(device, &fresh));
     if (status != PXL_OK) {
         refund(device, memory, size);
         return PXL_FAIL(status, "cannot allocate %" PRIu64 " bytes of %s memory on %s: %s", size,
@@ -86,5 +87,5 @@ pxl_status pxl_buffer_import(pxl_device *device, void *address, uint64_t size, p
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "%s cannot use the caller's device memory",
                         device->info.id);
     *buffer = (pxl_buffer){.size = size, .memory = PXL_MEMORY_DEVICE};
-    return device->backend->import(device, address, buffer);
+    return ON_DEVICE(device, import(device, address, buffer));
 }

@@ -1,109 +1,22 @@
-/* Listing devices, and choosing one by name. */
-#include "device/backend.h"
+/* Choosing a device by name, or the best that works. */
+#include "device/list.h"
 
-#include "base/checked.h"
-#include "base/error.h"
 #include "base/sized_struct.h"
 #include "base/text.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-#define MOST_DEVICES 64
-
-/* In order of preference among devices of one type. */
-static const pxl_backend *const backends[] = {&pxl_cuda_backend, &pxl_cpu_backend};
-
-typedef struct candidate {
-    const pxl_backend *backend;
-    unsigned index;
-    pxl_device_info info;
-} candidate;
-
-typedef struct device_list {
-    candidate devices[MOST_DEVICES];
-    size_t count;
-} device_list;
-
-static pxl_status describe(const pxl_backend *backend, unsigned index, candidate *device)
-{
-    *device = (candidate){backend, index, {.struct_size = sizeof device->info}};
-    pxl_device_info *info = &device->info;
-    snprintf(info->backend, sizeof info->backend, "%s", backend->name);
-    snprintf(info->id, sizeof info->id, "%s", backend->name);
-    if (backend != &pxl_cpu_backend)
-        pxl_append(info->id, sizeof info->id, ":%u", index);
-    return backend->describe(index, info);
-}
-
-static void insert_by_type(device_list *list, const candidate *device)
-{
-    size_t at = list->count++;
-    for (; at > 0 && list->devices[at - 1].info.type < device->info.type; at--)
-        list->devices[at] = list->devices[at - 1];
-    list->devices[at] = *device;
-}
-
-static void list_devices(device_list *list)
-{
-    list->count = 0;
-    for (size_t i = 0; i < PXL_COUNT(backends); i++) {
-        unsigned count = 0;
-        if (backends[i]->count(&count) != PXL_OK)
-            continue;
-        for (unsigned index = 0; index < pxl_min(count, MOST_DEVICES / PXL_COUNT(backends));
-             index++) {
-            candidate device;
-            if (describe(backends[i], index, &device) == PXL_OK)
-                insert_by_type(list, &device);
-        }
-    }
-}
-
-pxl_status pxl_device_list(size_t index, pxl_device_info *info)
-{
-    PXL_REQUIRE(info);
-    device_list list;
-    list_devices(&list);
-    if (index >= list.count)
-        return PXL_FAIL(PXL_END, "there are %zu devices", list.count);
-    return pxl_struct_write(info, &list.devices[index].info, sizeof *info, "pxl_device_info");
-}
-
-const char *pxl_backend_name(size_t index)
-{
-    return index < PXL_COUNT(backends) ? backends[index]->name : NULL;
-}
-
-static const pxl_backend *find_backend(const char *name)
-{
-    for (size_t i = 0; i < PXL_COUNT(backends); i++)
-        if (pxl_same_name(name, backends[i]->name))
-            return backends[i];
-    return NULL;
-}
-
-pxl_status pxl_backend_check(const char *backend)
-{
-    PXL_REQUIRE(backend);
-    const pxl_backend *found = find_backend(backend);
-    if (!found)
-        return PXL_FAIL(PXL_ERROR_ARGUMENT, "there is no back end called '%s'", backend);
-    unsigned count;
-    return found->count(&count);
-}
-
 static pxl_status refuse_name(const char *name, const char *problem)
 {
-    device_list list;
-    list_devices(&list);
+    pxl_candidates list;
+    pxl_candidates_find_all(&list);
     char known[PXL_MESSAGE_SIZE / 2] = "";
     pxl_suggestion suggestion = {.wanted = name};
     pxl_suggestion_offer(&suggestion, "auto");
-    for (size_t i = 0; i < PXL_COUNT(backends); i++)
-        pxl_suggestion_offer(&suggestion, backends[i]->name);
-    if (suggestion.best && suggestion.distance == 1)
+    for (size_t i = 0; i < PXL_BACKEND_COUNT; i++)
+        pxl_suggestion_offer(&suggestion, pxl_backends[i]->name);
+    if (suggestion.best && suggestion.distance <= 2 && !strchr(name, ':'))
         pxl_append(known, sizeof known, " (did you mean '%s'?)", suggestion.best);
     pxl_append(known, sizeof known, "; the devices are");
     for (size_t i = 0; i < list.count; i++)
@@ -128,54 +41,95 @@ static const pxl_backend *parse_id(const char *name, unsigned *index)
             return NULL;
         *index = (unsigned)strtoul(digits, NULL, 10);
     }
-    return find_backend(prefix);
+    return pxl_backend_find(prefix);
+}
+
+static pxl_status open_candidate(const pxl_candidate *chosen, const pxl_device_options *options,
+                                 pxl_device **device)
+{
+    /* A driver stays as it is for the life of the process, so one good self-test is enough. */
+    static atomic_bool has_passed[PXL_BACKEND_COUNT][PXL_MOST_BACKEND_DEVICES];
+    size_t backend = 0;
+    while (pxl_backends[backend] != chosen->backend)
+        backend++;
+    atomic_bool *is_trusted = &has_passed[backend][chosen->index];
+    PXL_TRY(pxl_device_create(chosen, options, atomic_load(is_trusted), device));
+    atomic_store(is_trusted, true);
+    return PXL_OK;
 }
 
 /* Touches no other back end, so that "cpu" never waits for a GPU driver. */
-static pxl_status find_by_id(const char *name, const pxl_backend *backend, unsigned index,
-                             candidate *found)
+static pxl_status open_by_id(const char *name, const pxl_backend *backend, unsigned index,
+                             const pxl_device_options *options, pxl_device **device)
 {
     unsigned count;
-    const pxl_status status = backend->count(&count);
-    if (status != PXL_OK)
-        return PXL_FAIL(status, "cannot use device '%s': %s", name, pxl_last_error());
-    if (index >= count)
+    if (backend->count(&count) != PXL_OK)
+        return PXL_FAIL(PXL_ERROR_NO_DEVICE, "cannot use device '%s': %s", name, pxl_last_error());
+    if (index >= count || index >= PXL_MOST_BACKEND_DEVICES)
         return refuse_name(name, "there is no device");
-    return describe(backend, index, found);
+    pxl_candidate chosen;
+    PXL_TRY(pxl_candidate_describe(backend, index, &chosen));
+    return open_candidate(&chosen, options, device);
 }
 
-static pxl_status find_by_part_of_name(const char *name, candidate *found)
+static const char *hardware_of(const pxl_candidate *device)
 {
-    device_list list;
-    list_devices(&list);
-    size_t matches = 0;
-    for (size_t i = 0; i < list.count; i++)
-        if (pxl_name_contains(list.devices[i].info.name, name) && matches++ == 0)
-            *found = list.devices[i];
-    if (matches == 1)
-        return PXL_OK;
-    return refuse_name(name, matches ? "several devices match" : "there is no device");
+    return *device->info.same_as ? device->info.same_as : device->info.id;
 }
 
-static pxl_status open_candidate(const candidate *chosen, const pxl_device_options *options,
-                                 pxl_device **device)
+/* One card that matches under several drivers is taken under the best of them. */
+static pxl_status open_by_name(const char *name, const pxl_device_options *options,
+                               pxl_device **device)
 {
-    return pxl_device_create(chosen->backend, chosen->index, &chosen->info, options, device);
+    pxl_candidates list;
+    pxl_candidates_find_all(&list);
+    const pxl_candidate *chosen = NULL;
+    for (const pxl_candidate *each = list.devices; each < list.devices + list.count; each++) {
+        if (!pxl_name_contains(each->info.name, name))
+            continue;
+        if (chosen && strcmp(hardware_of(chosen), hardware_of(each)) != 0)
+            return refuse_name(name, "several devices match");
+        chosen = chosen ? chosen : each;
+    }
+    return chosen ? open_candidate(chosen, options, device)
+                  : refuse_name(name, "there is no device");
 }
 
+static void warn(const pxl_device_options *options, const char *passed_over)
+{
+    char message[PXL_MESSAGE_SIZE + 64];
+    snprintf(message, sizeof message, "passing over %s: %s", passed_over, pxl_last_error());
+    if (options->log)
+        options->log(options->log_user, PXL_LOG_WARNING, message);
+}
+
+/* Tries the devices of one type, and takes those that fail off the list. */
+static bool open_first(pxl_candidates *list, pxl_device_type type,
+                       const pxl_device_options *options, pxl_device **device)
+{
+    while (list->count > 0 && list->devices[0].info.type == type) {
+        if (open_candidate(list->devices, options, device) == PXL_OK)
+            return true;
+        warn(options, "a GPU");
+        memmove(list->devices, list->devices + 1, --list->count * sizeof *list->devices);
+    }
+    return false;
+}
+
+/* OpenCL's drivers are not even loaded if CUDA has a discrete GPU that works. */
 static pxl_status open_best(const pxl_device_options *options, pxl_device **device)
 {
-    device_list list;
-    list_devices(&list);
-    pxl_status status = PXL_ERROR_NO_DEVICE;
-    for (size_t i = 0; i < list.count; i++) {
-        status = open_candidate(&list.devices[i], options, device);
-        if (status == PXL_OK)
-            break;
-        if (options->log)
-            options->log(options->log_user, PXL_LOG_WARNING, pxl_last_error());
+    pxl_candidates list;
+    list.count = 0;
+    for (size_t i = 0; i < PXL_BACKEND_COUNT; i++) {
+        if (pxl_candidates_add(&list, pxl_backends[i]) == PXL_ERROR_DEVICE)
+            warn(options, pxl_backends[i]->name);
+        if (open_first(&list, PXL_DEVICE_DISCRETE_GPU, options, device))
+            return PXL_OK;
     }
-    return status;
+    if (open_first(&list, PXL_DEVICE_INTEGRATED_GPU, options, device))
+        return PXL_OK;
+    return open_by_id("cpu", &pxl_cpu_backend, 0, options, device);
 }
 
 pxl_status pxl_device_open(const char *name, const pxl_device_options *options, pxl_device **device)
@@ -188,11 +142,8 @@ pxl_status pxl_device_open(const char *name, const pxl_device_options *options, 
         name = getenv("PIXLANE_DEVICE");
     if (!name || !*name || pxl_same_name(name, "auto"))
         return open_best(&settings, device);
-
-    candidate chosen;
     unsigned index;
     const pxl_backend *backend = parse_id(name, &index);
-    PXL_TRY(backend ? find_by_id(name, backend, index, &chosen)
-                    : find_by_part_of_name(name, &chosen));
-    return open_candidate(&chosen, &settings, device);
+    return backend ? open_by_id(name, backend, index, &settings, device)
+                   : open_by_name(name, &settings, device);
 }

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/sized_struct.h"
+#include "device/slicer.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -14,34 +15,83 @@ struct pxl_loaded_module {
     pxl_loaded_module *next;
     const pxl_module *module;
     void *handle;
-    pxl_kernel kernels[];
+    struct loaded_kernel {
+        pxl_kernel kernel;
+        atomic_uint_fast64_t slice_work;
+    } kernels[];
 };
 
-pxl_status pxl_device_create(const pxl_backend *backend, unsigned index,
-                             const pxl_device_info *info, const pxl_device_options *options,
-                             pxl_device **opened)
+static pxl_status open_backend(const pxl_candidate *chosen, uint64_t *free_bytes,
+                               pxl_device **opened)
 {
     pxl_device *device = calloc(1, sizeof *device);
     if (!device)
         return PXL_OUT_OF_MEMORY("a device");
-    device->backend = backend;
-    device->index = index;
-    device->info = *info;
-    device->options = *options;
-    uint64_t free_bytes = 0;
-    const pxl_status status = backend->open(device, &free_bytes);
+    device->backend = chosen->backend;
+    device->index = chosen->index;
+    device->info = chosen->info;
+    device->info.same_as[0] = '\0';
+    const pxl_status status = device->backend->open(device, free_bytes);
     if (status != PXL_OK) {
         free(device);
-        return PXL_FAIL(status, "cannot open %s (%s): %s", info->id, info->name, pxl_last_error());
+        return status;
     }
     device->limits.most_lanes = pxl_min(device->limits.most_lanes, KERNEL_MAX_LANES);
-    if (!device->options.memory_limit)
-        device->options.memory_limit = free_bytes - free_bytes / 8;
-    device->usage.memory_limit = device->options.memory_limit;
+    device->usage.memory_limit = UINT64_MAX;
     atomic_init(&device->references, 1);
     pxl_mutex_init(&device->lock);
+    pxl_mutex_init(&device->loading);
     *opened = device;
     return PXL_OK;
+}
+
+pxl_status pxl_device_create(const pxl_candidate *chosen, const pxl_device_options *options,
+                             bool is_trusted, pxl_device **opened)
+{
+    uint64_t free_bytes = 0;
+    pxl_device *device = NULL;
+    pxl_status status = open_backend(chosen, &free_bytes, &device);
+    if (status == PXL_OK) {
+        device->options = *options;
+        status = is_trusted ? PXL_OK : pxl_self_test(device);
+    }
+    if (status != PXL_OK) {
+        pxl_device_close(&device);
+        return PXL_FAIL(status, "cannot use %s (%s): %s", chosen->info.id, chosen->info.name,
+                        pxl_last_error());
+    }
+    if (!device->options.memory_limit)
+        device->options.memory_limit = free_bytes - free_bytes / 8;
+    /* The self-test is not the caller's use. */
+    device->usage = (pxl_device_usage){.memory_limit = device->options.memory_limit};
+    *opened = device;
+    return PXL_OK;
+}
+
+pxl_status pxl_device_watch(pxl_device *device, pxl_status status)
+{
+    if (status != PXL_ERROR_DEVICE_LOST)
+        return status;
+    pxl_mutex_lock(&device->lock);
+    if (!atomic_load(&device->is_lost))
+        pxl_keep_status(&device->loss, status);
+    atomic_store(&device->is_lost, true);
+    pxl_mutex_unlock(&device->lock);
+    return status;
+}
+
+pxl_status pxl_device_check(const pxl_device *device)
+{
+    return atomic_load(&device->is_lost) ? pxl_repeat_status(&device->loss) : PXL_OK;
+}
+
+static void unload_module(pxl_device *device, pxl_loaded_module *loaded)
+{
+    for (size_t i = 0; i < loaded->module->kernel_count && device->backend->release_kernel; i++)
+        if (loaded->kernels[i].kernel.info)
+            device->backend->release_kernel(&loaded->kernels[i].kernel);
+    device->backend->unload_module(device, loaded->handle);
+    free(loaded);
 }
 
 pxl_device *pxl_device_retain(pxl_device *device)
@@ -62,10 +112,10 @@ void pxl_device_close(pxl_device **handle)
     while (device->modules) {
         pxl_loaded_module *loaded = device->modules;
         device->modules = loaded->next;
-        device->backend->unload_module(device, loaded->handle);
-        free(loaded);
+        unload_module(device, loaded);
     }
     device->backend->close(device);
+    pxl_mutex_destroy(&device->loading);
     pxl_mutex_destroy(&device->lock);
     free(device);
 }
@@ -113,7 +163,7 @@ static pxl_status load_module(pxl_device *device, const pxl_module *module,
             return PXL_OK;
 
     pxl_loaded_module *loaded =
-        calloc(1, sizeof *loaded + module->kernel_count * sizeof(pxl_kernel));
+        calloc(1, sizeof *loaded + module->kernel_count * sizeof(struct loaded_kernel));
     if (!loaded)
         return PXL_OUT_OF_MEMORY("a kernel module");
     const pxl_status status = device->backend->load_module(device, module, &loaded->handle);
@@ -132,13 +182,16 @@ static pxl_status get_kernel(pxl_device *device, const pxl_module *module, size_
 {
     pxl_loaded_module *loaded;
     PXL_TRY(load_module(device, module, &loaded));
-    if (!loaded->kernels[index].info) {
+    struct loaded_kernel *kept = &loaded->kernels[index];
+    if (!kept->kernel.info) {
         const pxl_kernel_info *info = &module->kernels[index];
-        pxl_kernel fresh = {.info = info, .most_lanes = info->most_lanes};
+        pxl_kernel fresh = {
+            .info = info, .most_lanes = info->most_lanes, .slice_work = &kept->slice_work};
         PXL_TRY(device->backend->get_kernel(device, loaded->handle, &fresh));
-        loaded->kernels[index] = fresh;
+        atomic_init(&kept->slice_work, pxl_untimed_slice_work(device));
+        kept->kernel = fresh;
     }
-    *kernel = loaded->kernels[index];
+    *kernel = kept->kernel;
     kernel->most_lanes = pxl_min(kernel->most_lanes, device->limits.most_lanes);
     kernel->most_lanes -= kernel->most_lanes % KERNEL_LANE_STEP;
     return PXL_OK;
@@ -152,8 +205,9 @@ pxl_status pxl_kernel_get(pxl_device *device, const pxl_module *module, const ch
         index++;
     if (index == module->kernel_count)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "module %s has no kernel %s", module->name, name);
-    pxl_mutex_lock(&device->lock);
+    PXL_TRY(pxl_device_check(device));
+    pxl_mutex_lock(&device->loading);
     const pxl_status status = get_kernel(device, module, index, kernel);
-    pxl_mutex_unlock(&device->lock);
-    return status;
+    pxl_mutex_unlock(&device->loading);
+    return pxl_device_watch(device, status);
 }

@@ -3,6 +3,7 @@
 #ifndef PXL_DEVICE_DEVICE_H
 #define PXL_DEVICE_DEVICE_H
 
+#include "base/error.h"
 #include "base/platform.h"
 #include "device/module.h"
 
@@ -34,9 +35,12 @@ struct pxl_device {
     pxl_limits limits;
     pxl_device_options options; /* with the memory limit resolved */
     atomic_uint references;
-    pxl_mutex lock; /* guards the rest */
-    pxl_device_usage usage;
+    atomic_bool is_lost;
+    pxl_mutex loading; /* guards `modules`; held while a driver compiles, which can take long */
     pxl_loaded_module *modules;
+    pxl_mutex lock; /* guards the rest */
+    pxl_kept_status loss;
+    pxl_device_usage usage;
 };
 
 /* Another reference, for pxl_device_close() to drop. */
@@ -104,6 +108,8 @@ typedef struct pxl_kernel {
     const pxl_kernel_info *info;
     void *handle;
     uint32_t most_lanes; /* on this device */
+    atomic_uint_fast64_t
+        *slice_work; /* the slicer's: the groups times weight that one launch takes */
 } pxl_kernel;
 
 /* Loads the module on its first use. The kernel lasts as long as the device. */
@@ -114,6 +120,9 @@ pxl_status pxl_kernel_get(pxl_device *device, const pxl_module *module, const ch
 typedef struct pxl_queue {
     pxl_device *device;
     void *handle;
+    /* May be null. Asked between the slices of a long launch; false cancels it. */
+    bool (*may_go_on)(void *user);
+    void *user;
 } pxl_queue;
 
 typedef struct pxl_copy {
@@ -133,6 +142,9 @@ typedef struct pxl_launch {
     const void *params;
     size_t params_size;
     pxl_buffer buffers[KERNEL_MAX_BUFFERS]; /* an empty one is a null pointer */
+    /* Where options change a group's work: how many times its least it is now. Zero is 1. */
+    uint32_t weight;
+    bool cannot_be_cut; /* then the caller must keep the launch short */
 } pxl_launch;
 
 pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue);
@@ -144,6 +156,8 @@ void pxl_queue_destroy(pxl_queue *queue);
 pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy);
 pxl_status pxl_queue_copy(pxl_queue *queue, pxl_buffer to, pxl_buffer from, uint64_t size);
 pxl_status pxl_queue_clear(pxl_queue *queue, pxl_buffer buffer);
+
+/* A launch that might be long is cut into slices, and waited for; see slicer.h. */
 pxl_status pxl_queue_launch(pxl_queue *queue, const pxl_launch *launch);
 
 /* Later work waits for what is now on a stream of the caller's. The host does not wait. */

@@ -30,6 +30,7 @@ typedef struct pxl_module {
     /* Each is null if its compiler was missing from the build. */
     const void *cuda_fatbin; /* nvcc's machine code */
     const void *cuda_ptx;    /* clang's PTX, for older cards and drivers */
+    const char *opencl_source;
 } pxl_module;
 
 #endif

@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
+#include "device/slicer.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -10,7 +11,7 @@
 pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue)
 {
     *queue = (pxl_queue){.device = device};
-    const pxl_status status = device->backend->create_queue(queue);
+    const pxl_status status = ON_DEVICE(device, create_queue(queue));
     if (status != PXL_OK)
         *queue = (pxl_queue){0};
     return status;
@@ -43,7 +44,7 @@ pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy)
         simplest.row_bytes = simplest.to_pitch = simplest.from_pitch = copy->row_bytes * copy->rows;
         simplest.rows = 1;
     }
-    return queue->device->backend->copy(queue, &simplest);
+    return ON_DEVICE(queue->device, copy(queue, &simplest));
 }
 
 pxl_status pxl_queue_copy(pxl_queue *queue, pxl_buffer to, pxl_buffer from, uint64_t size)
@@ -62,7 +63,7 @@ pxl_status pxl_queue_clear(pxl_queue *queue, pxl_buffer buffer)
 {
     if (buffer.size == 0 || buffer.memory != PXL_MEMORY_DEVICE)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "only device memory can be cleared");
-    return queue->device->backend->clear(queue, buffer);
+    return ON_DEVICE(queue->device, clear(queue, buffer));
 }
 
 static bool kernels_reach(const pxl_device *device, pxl_buffer buffer)
@@ -94,7 +95,7 @@ pxl_status pxl_queue_launch(pxl_queue *queue, const pxl_launch *launch)
     PXL_TRY(check_launch(queue->device, launch));
     if (launch->groups == 0)
         return PXL_OK;
-    return queue->device->backend->launch(queue, launch, 0, launch->groups);
+    return pxl_launch_in_slices(queue, launch);
 }
 
 pxl_status pxl_queue_follow(pxl_queue *queue, void *stream)
@@ -102,7 +103,7 @@ pxl_status pxl_queue_follow(pxl_queue *queue, void *stream)
     if (!queue->device->backend->follow)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "%s cannot wait for the caller's stream",
                         queue->device->info.id);
-    return queue->device->backend->follow(queue, stream);
+    return ON_DEVICE(queue->device, follow(queue, stream));
 }
 
 bool pxl_queue_is_idle(pxl_queue *queue)
@@ -112,7 +113,11 @@ bool pxl_queue_is_idle(pxl_queue *queue)
 
 pxl_status pxl_queue_finish(pxl_queue *queue)
 {
-    return queue->device->backend->finish(queue);
+    /* Even on a lost device, so that the driver lets go of the host's memory. */
+    const pxl_status status =
+        pxl_device_watch(queue->device, queue->device->backend->finish(queue));
+    PXL_TRY(pxl_device_check(queue->device));
+    return status;
 }
 
 void pxl_queue_abandon(pxl_queue *queue)

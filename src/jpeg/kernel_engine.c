@@ -8,7 +8,6 @@
 #include "jpeg/header.h"
 #include "jpeg/tables.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 extern const pxl_module pxl_jpeg_module;
@@ -87,6 +86,13 @@ static void release(pxl_jpeg_job *job)
     job->kernel_job = NULL;
 }
 
+static bool may_go_on(void *argument)
+{
+    const pxl_jpeg_job *job = argument;
+    const pxl_jpeg_context *context = job->context;
+    return !context->progress || context->progress(context->progress_user, job->kernel_job->done);
+}
+
 static pxl_status prepare_job(pxl_jpeg_job *job)
 {
     PXL_TRY(pxl_jpeg_kernels_load(job->context));
@@ -102,7 +108,11 @@ static pxl_status prepare_job(pxl_jpeg_job *job)
         if (!state->file_starts)
             return PXL_OUT_OF_MEMORY("a batch of images");
     }
-    return state->queue.device ? PXL_OK : pxl_queue_create(job->context->device, &state->queue);
+    if (!state->queue.device)
+        PXL_TRY(pxl_queue_create(job->context->device, &state->queue));
+    state->queue.may_go_on = may_go_on;
+    state->queue.user = job;
+    return PXL_OK;
 }
 
 /* `has_counted` tells the second sweep over an image in bands from the first. */
@@ -131,7 +141,8 @@ static pxl_status start(pxl_jpeg_job *job)
     PXL_TRY(prepare_job(job));
     pxl_kernel_job *state = job->kernel_job;
     state->output_used = 0;
-    state->status = PXL_OK;
+    state->failure.status = PXL_OK;
+    state->done = 0;
     const pxl_status status = start_pass(job, 0, 0, false);
     if (status != PXL_OK)
         pxl_queue_abandon(&state->queue);
@@ -187,13 +198,11 @@ static pxl_status start_download(pxl_jpeg_job *job)
 static bool advance(pxl_jpeg_job *job, bool wait)
 {
     pxl_kernel_job *state = job->kernel_job;
-    if (state->is_downloading || state->status != PXL_OK)
+    if (state->is_downloading || state->failure.status != PXL_OK)
         return true;
     if (!wait && !pxl_queue_is_idle(&state->queue))
         return false;
-    state->status = start_download(job);
-    if (state->status != PXL_OK)
-        snprintf(state->message, sizeof state->message, "%s", pxl_last_error());
+    pxl_keep_status(&state->failure, start_download(job));
     return true;
 }
 
@@ -235,13 +244,11 @@ static double part_done(const pxl_jpeg_job *job, size_t frame, uint32_t segment,
 
 static pxl_status finish_passes(pxl_jpeg_job *job)
 {
-    const pxl_jpeg_context *context = job->context;
     pxl_kernel_job *state = job->kernel_job;
     const pxl_jpeg_pass *pass = &state->pass;
     for (;;) {
         advance(job, true);
-        if (state->status != PXL_OK)
-            return PXL_FAIL(state->status, "%s", state->message);
+        PXL_TRY(pxl_repeat_status(&state->failure));
         if (state->written.memory != PXL_MEMORY_PINNED)
             PXL_TRY(pxl_queue_finish(&state->queue));
         const bool has_coded = state->steps & PXL_JPEG_CODE;
@@ -254,8 +261,8 @@ static pxl_status finish_passes(pxl_jpeg_job *job)
             return PXL_OK;
         const uint32_t segment = pass->ends_frame ? 0 : pass->first_segment + pass->group_count;
         const bool has_counted = has_coded != pass->ends_frame;
-        if (context->progress &&
-            !context->progress(context->progress_user, part_done(job, frame, segment, has_counted)))
+        state->done = part_done(job, frame, segment, has_counted);
+        if (!may_go_on(job))
             return PXL_JPEG_CANCELLED;
         PXL_TRY(start_pass(job, frame, segment, has_counted));
     }

@@ -46,9 +46,8 @@ struct pxl_kernel_job {
     bool is_downloading;
     size_t *file_starts; /* in `output`, which may move */
     size_t file_capacity;
-    /* A failure met while advancing, for when the job is received. */
-    pxl_status status;
-    char message[512];
+    pxl_kept_status failure; /* met while advancing, for when the job is received */
+    double done;             /* as last reported */
 };
 
 /* Queues the job's pass and steps. */

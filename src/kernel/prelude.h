@@ -5,6 +5,8 @@
  *     Defines a kernel. The two numbers tell the compiler how many registers it may spend. The body
  *     sees `params`, `group` (its index in the whole launch, however that was cut up), `lanes`,
  *     `shared` (the launch's group memory, 16-byte aligned and undefined) and `buffers.at[i]`.
+ *     A launch may be cut between any two groups, so no group waits for another, and each does a
+ *     bounded amount of work: a few milliseconds on the slowest device.
  *
  * FOR_EACH_LANE(lane, lanes) { … }   group_barrier();
  *     A kernel is a series of phases with barriers between them. On a GPU a phase runs once in each
@@ -45,6 +47,8 @@
 
 #if defined(__CUDACC__) || defined(__CUDA__)
 #include "kernel/cuda.h"
+#elif defined(__OPENCL_VERSION__)
+#include "kernel/opencl.h"
 #else
 #include "kernel/cpu.h"
 #endif

@@ -19,6 +19,12 @@ typedef long long i64;
 #define KERNEL_MAX_LANES 256
 /* Group sizes are multiples of this. */
 #define KERNEL_LANE_STEP 32
-#define COLLECTIVE_WORDS (KERNEL_MAX_LANES / KERNEL_LANE_STEP)
+#define COLLECTIVE_WORDS 16
+
+/* OpenCL 1.2 cannot point into a buffer, so its kernels are told where each one starts. */
+typedef struct kernel_places {
+    u64 offsets[KERNEL_MAX_BUFFERS];
+    u64 first_group;
+} kernel_places;
 
 #endif

@@ -107,7 +107,7 @@ static void devices_accounts_for_every_back_end(void **state)
     const char *json = succeeded(shell("pixlane devices --json")).printed;
     const char *backend;
     for (size_t i = 0; (backend = pxl_backend_name(i)); i++) {
-        const bool present = pxl_backend_check(backend) == PXL_OK;
+        const bool present = pxl_backend_check(backend, NULL) == PXL_OK;
         assert_contains(text, present ? backend : pxl_last_error());
         assert_contains(
             json, text_of("\"backend\": \"%s\", \"%s\"", backend, present ? "name" : "reason"));

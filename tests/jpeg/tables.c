@@ -138,15 +138,16 @@ TEST(tables_follow_the_standard_for_counts_past_32_bits)
         deepest = depth > deepest ? depth : deepest;
 
         jpeg_table tables[2] = {0};
-        pxl_launch launch = {&kernel,
-                             2,
-                             kernel.most_lanes,
-                             sizeof(jpeg_table_memory),
-                             &(jpeg_table_params){0},
-                             sizeof(jpeg_table_params),
-                             {[JPEG_TABLE_COUNTS] = upload(&queue, counts, sizeof counts),
-                              [JPEG_TABLE_CODES] = upload(&queue, counts, sizeof counts),
-                              [JPEG_TABLE_TABLES] = upload(&queue, tables, sizeof tables)}};
+        pxl_launch launch = {
+            .kernel = &kernel,
+            .groups = 2,
+            .lanes = kernel.most_lanes,
+            .group_bytes = sizeof(jpeg_table_memory),
+            .params = &(jpeg_table_params){0},
+            .params_size = sizeof(jpeg_table_params),
+            .buffers = {[JPEG_TABLE_COUNTS] = upload(&queue, counts, sizeof counts),
+                        [JPEG_TABLE_CODES] = upload(&queue, counts, sizeof counts),
+                        [JPEG_TABLE_TABLES] = upload(&queue, tables, sizeof tables)}};
         run_and_fetch(&queue, &launch, JPEG_TABLE_TABLES, tables);
         assert_memory_equal(&tables[1], &expected,
                             JPEG_LONGEST_CODE + pxl_jpeg_value_count(&expected));
@@ -173,16 +174,16 @@ TEST(a_count_carries_into_its_high_word)
                                                      .run_segments = 1},
                                      .image_count = 1};
     const pxl_jpeg_constants *constants = pxl_jpeg_get_constants();
-    pxl_launch launch = {
-        &kernel,
-        1,
-        KERNEL_LANE_STEP,
-        JPEG_CODE_MEMORY(KERNEL_LANE_STEP),
-        &params,
-        sizeof params,
-        {[JPEG_CODE_ARENA] = upload(&queue, black, sizeof black),
-         [JPEG_CODE_RECIPROCALS] = upload(&queue, constants, sizeof constants->reciprocals[0]),
-         [JPEG_CODE_TABLES] = upload(&queue, counts, sizeof counts)}};
+    pxl_launch launch = {.kernel = &kernel,
+                         .groups = 1,
+                         .lanes = KERNEL_LANE_STEP,
+                         .group_bytes = JPEG_CODE_MEMORY(KERNEL_LANE_STEP),
+                         .params = &params,
+                         .params_size = sizeof params,
+                         .buffers = {[JPEG_CODE_ARENA] = upload(&queue, black, sizeof black),
+                                     [JPEG_CODE_RECIPROCALS] = upload(
+                                         &queue, constants, sizeof constants->reciprocals[0]),
+                                     [JPEG_CODE_TABLES] = upload(&queue, counts, sizeof counts)}};
     run_and_fetch(&queue, &launch, JPEG_CODE_TABLES, counts);
     assert_int_equal(counts[JPEG_END_OF_BLOCK].low, 0);
     assert_int_equal(counts[JPEG_END_OF_BLOCK].high, 8);

@@ -19,9 +19,9 @@ static pxl_status cpu_count(unsigned *count)
     return PXL_OK;
 }
 
-static pxl_status cpu_describe(unsigned index, pxl_device_info *info)
+static pxl_status cpu_describe(pxl_candidate *device)
 {
-    (void)index;
+    pxl_device_info *info = &device->info;
     pxl_processor_name(info->name, sizeof info->name);
     snprintf(info->driver, sizeof info->driver, "%s", pxl_has_avx2() ? "AVX2" : "portable C");
     info->type = PXL_DEVICE_CPU;
@@ -165,6 +165,7 @@ static bool cpu_is_idle(pxl_queue *queue)
 
 const pxl_backend pxl_cpu_backend = {
     .name = "cpu",
+    .code = PXL_BUILDS_AVX2 ? "portable C, and AVX2" : "portable C",
     .count = cpu_count,
     .describe = cpu_describe,
     .open = cpu_open,

@@ -50,8 +50,10 @@ static pxl_status cuda_count(unsigned *count)
     return PXL_OK;
 }
 
-static pxl_status cuda_describe(unsigned index, pxl_device_info *info)
+static pxl_status cuda_describe(pxl_candidate *device)
 {
+    const unsigned index = device->index;
+    pxl_device_info *info = &device->info;
     size_t bytes = 0;
     int result = pxl_cuda.cuDeviceGetName(info->name, sizeof info->name - 1, handle_of(index));
     if (result == 0)
@@ -62,6 +64,10 @@ static pxl_status cuda_describe(unsigned index, pxl_device_info *info)
                                                           : PXL_DEVICE_DISCRETE_GPU;
     info->compute_units = attribute(index, CUDA_DEVICE_MULTIPROCESSORS);
     info->memory_bytes = bytes;
+    pxl_cuda.cuDeviceGetUuid(device->uuid, handle_of(index));
+    device->bus_address = pxl_bus_address(attribute(index, CUDA_DEVICE_PCI_DOMAIN),
+                                          attribute(index, CUDA_DEVICE_PCI_BUS),
+                                          attribute(index, CUDA_DEVICE_PCI_SLOT));
     return pxl_cuda_status(result, "describing a GPU");
 }
 
@@ -302,6 +308,7 @@ static pxl_status cuda_finish(pxl_queue *queue)
 
 const pxl_backend pxl_cuda_backend = {
     .name = "cuda",
+    .code = PXL_CUDA_CODE,
     .count = cuda_count,
     .describe = cuda_describe,
     .open = cuda_open,

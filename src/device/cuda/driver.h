@@ -5,9 +5,6 @@
 
 #include <pixlane/status.h>
 
-/* The oldest driver that reads PTX 6.0 and has every function below: CUDA 9.2. */
-#define CUDA_OLDEST_DRIVER 9020
-
 enum {
     CUDA_INVALID_VALUE = 1,
     CUDA_OUT_OF_MEMORY = 2,
@@ -18,7 +15,10 @@ enum {
     CUDA_DEVICE_MAX_SHARED = 8,
     CUDA_DEVICE_MULTIPROCESSORS = 16,
     CUDA_DEVICE_INTEGRATED = 18,
+    CUDA_DEVICE_PCI_BUS = 33,
+    CUDA_DEVICE_PCI_SLOT = 34,
     CUDA_DEVICE_UNIFIED_ADDRESSING = 41,
+    CUDA_DEVICE_PCI_DOMAIN = 50,
     CUDA_DEVICE_MAX_SHARED_OPT_IN = 97,
 
     CUDA_FUNCTION_MAX_THREADS = 0,
@@ -65,6 +65,7 @@ typedef struct cuda_copy_2d {
     X(cuDeviceGetCount, , int *count) \
     X(cuDeviceGet, , int *device, int ordinal) \
     X(cuDeviceGetName, , char *name, int size, int device) \
+    X(cuDeviceGetUuid, , uint8_t *uuid, int device) \
     X(cuDeviceGetAttribute, , int *value, int attribute, int device) \
     X(cuDeviceTotalMem, _v2, size_t *bytes, int device) \
     X(cuDevicePrimaryCtxRetain, , void **context, int device) \

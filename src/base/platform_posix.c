@@ -1,19 +1,14 @@
 #include "base/platform.h"
 
 #include <dlfcn.h>
+#include <errno.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
-
-#if defined(__x86_64__)
-#include <cpuid.h>
-#endif
-
-#define CACHE_LINE 64
 
 void pxl_mutex_init(pxl_mutex *mutex)
 {
@@ -119,7 +114,7 @@ void *pxl_library_symbol(void *library, const char *name)
 void *pxl_aligned_allocate(uint64_t size)
 {
     void *memory = NULL;
-    if (size > PTRDIFF_MAX || posix_memalign(&memory, CACHE_LINE, size) != 0)
+    if (size > PTRDIFF_MAX || posix_memalign(&memory, PXL_CACHE_LINE, size) != 0)
         return NULL;
     return memory;
 }
@@ -143,31 +138,26 @@ uint64_t pxl_host_memory_bytes(void)
     return (uint64_t)sysconf(_SC_PHYS_PAGES) * (uint64_t)sysconf(_SC_PAGESIZE);
 }
 
-void pxl_processor_name(char *name, size_t size)
+unsigned long pxl_process_id(void)
 {
-    snprintf(name, size, "CPU");
-#if defined(__x86_64__)
-    unsigned words[13] = {0};
-    for (size_t leaf = 0; leaf < 3; leaf++) {
-        unsigned *part = words + 4 * leaf;
-        if (!__get_cpuid(0x80000002U + leaf, part, part + 1, part + 2, part + 3))
-            return;
-    }
-    const char *brand = (const char *)words + strspn((const char *)words, " ");
-    int length = (int)strlen(brand);
-    while (length > 0 && brand[length - 1] == ' ')
-        length--;
-    if (length > 0)
-        snprintf(name, size, "%.*s", length, brand);
-#endif
+    return (unsigned long)getpid();
 }
 
-bool pxl_has_avx2(void)
+bool pxl_user_cache_folder(char *path, size_t size)
 {
-#if defined(__x86_64__)
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") &&
-           __builtin_cpu_supports("bmi2");
-#else
-    return false;
-#endif
+    const char *own = getenv("XDG_CACHE_HOME");
+    const char *home = getenv("HOME");
+    if (own && *own == '/')
+        return (size_t)snprintf(path, size, "%s", own) < size;
+    return home && *home == '/' && (size_t)snprintf(path, size, "%s/.cache", home) < size;
+}
+
+bool pxl_make_private_folder(const char *path)
+{
+    return mkdir(path, 0700) == 0 || errno == EEXIST;
+}
+
+bool pxl_replace_file(const char *from, const char *to)
+{
+    return rename(from, to) == 0;
 }
