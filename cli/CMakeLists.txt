@@ -7,6 +7,12 @@ add_executable(pixlane-cli
   bench.c
   claims.c
   devices.c
+  doctor/backends.c
+  doctor/doctor.c
+  doctor/findings.c
+  doctor/system.c
+  doctor/vendors.c
+  drivers.c
   help.c
   info.c
   interrupt.c

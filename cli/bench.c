@@ -3,6 +3,7 @@
 #include "commands.h"
 
 #include "base/checked.h"
+#include "drivers.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -112,7 +113,7 @@ static pxl_status check_against_cpu(bench *self)
 {
     pxl_device *cpu;
     pxl_jpeg_encoder *reference = NULL;
-    TRY(open_device("cpu", 0, &cpu));
+    TRY(open_device("cpu", 0, false, &cpu));
     pxl_status status = pxl_jpeg_encoder_create(cpu, NULL, &reference);
     if (status == PXL_OK)
         status = compare_with(self, reference);
@@ -175,7 +176,7 @@ static pxl_status time_single_frames(const bench *self, double *latency)
 
 static pxl_status measure(bench *self)
 {
-    TRY(open_device(self->given->device, self->given->memory, &self->device));
+    TRY(open_device(self->given->device, self->given->memory, true, &self->device));
     TRY(load_input(self));
     TRY(pxl_jpeg_encoder_create(self->device, NULL, &self->encoder));
     for (size_t i = 0; i < PXL_COUNT(places); i++) {

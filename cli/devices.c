@@ -1,6 +1,7 @@
 /* pixlane devices: what --device can name, and why a back end has nothing to offer. */
 #include "commands.h"
 
+#include "drivers.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -71,6 +72,7 @@ static int devices(const arguments *given)
         return conclude(WRONG_CALL("'pixlane devices' does not take '%s', or any other name",
                                    given->inputs.items[0].name));
     const bool as_json = given->global.json;
+    start_all_drivers();
     printf("%s", as_json ? "{\"devices\": [" : "");
     const int exit_status = conclude(list_devices(as_json));
     printf("%s", as_json ? "\n], \"unavailable\": [" : "");

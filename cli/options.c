@@ -67,7 +67,9 @@ const option option_table[] = {
      .letter = 'q'},
     {"stats", NULL, "a table of frames, latency and rate for each input", SCOPE_GLOBAL, FOR_RUN,
      SETS(parse_flag, stats)},
-    {"json", NULL, "print JSON", SCOPE_GLOBAL, FOR_INFO | FOR_DEVICES | FOR_BENCH,
+    {"timeout", "TIME", "how long to wait for a driver (20); for compiling, six times that",
+     SCOPE_GLOBAL, FOR_DOCTOR, SETS(parse_time, timeout), .lowest = 1},
+    {"json", NULL, "print JSON", SCOPE_GLOBAL, FOR_INFO | FOR_DEVICES | FOR_DOCTOR | FOR_BENCH,
      SETS(parse_flag, json)},
     {"help", NULL, "show this help", SCOPE_GLOBAL, ~0U, SETS(parse_flag, help), .letter = 'h'},
 

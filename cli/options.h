@@ -10,6 +10,7 @@ enum {
     FOR_INFO = 1 << 1,
     FOR_DEVICES = 1 << 2,
     FOR_BENCH = 1 << 3,
+    FOR_DOCTOR = 1 << 4,
 };
 
 typedef enum option_scope {
@@ -35,6 +36,7 @@ typedef struct settings {
     pxl_jpeg_options jpeg;
     const char *device;
     uint64_t memory;
+    double timeout;
     bool quiet;
     bool stats;
     bool json;

@@ -113,20 +113,6 @@ const char *input_label(const char *name)
     return strcmp(name, "-") == 0 ? "standard input" : name;
 }
 
-static void on_log(void *user, pxl_log_level level, const char *message)
-{
-    (void)user;
-    if (level == PXL_LOG_WARNING)
-        report("warning: %s", message);
-}
-
-pxl_status open_device(const char *name, uint64_t memory_limit, pxl_device **device)
-{
-    const pxl_device_options options = {
-        .struct_size = sizeof options, .memory_limit = memory_limit, .log = on_log};
-    return pxl_device_open(name, &options, device);
-}
-
 double now(void)
 {
     struct timespec time;

@@ -40,9 +40,6 @@ const char *matrix_name(pxl_matrix matrix);
 /* An input's name as messages give it. */
 const char *input_label(const char *name);
 
-/* Opens a device whose warnings are reported. */
-pxl_status open_device(const char *name, uint64_t memory_limit, pxl_device **device);
-
 /* Seconds on a clock that never goes back. */
 double now(void);
 

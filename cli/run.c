@@ -3,6 +3,7 @@
 
 #include "base/checked.h"
 #include "base/text.h"
+#include "drivers.h"
 #include "interrupt.h"
 #include "job.h"
 #include "report.h"
@@ -79,7 +80,7 @@ static pxl_status open_device_if_wanted(job *self)
     const char *name = global->device ? global->device : getenv("PIXLANE_DEVICE");
     if (self->encoding_outputs == 0 && (!name || !*name || pxl_same_name(name, "auto")))
         return PXL_OK;
-    return open_device(global->device, global->memory, &self->device);
+    return open_device(global->device, global->memory, self->encoding_outputs > 0, &self->device);
 }
 
 /* Whether an input comes at its own pace, and so must not wait for another to end. */

@@ -12,6 +12,7 @@
 #define SHARED
 #define INLINE static inline __attribute__((always_inline, unused))
 #define OUT_OF_LINE static __attribute__((noinline, unused))
+#define LONG_PHASE INLINE
 /* Sanitizers multiply the size of unrolled code, and gain nothing from it. */
 #ifdef PXL_SANITIZED
 #define UNROLL

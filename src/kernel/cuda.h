@@ -32,6 +32,7 @@ typedef __SIZE_TYPE__ size_t;
 #define SHARED
 #define INLINE static __device__ __forceinline__ __attribute__((unused))
 #define OUT_OF_LINE static __device__ __noinline__
+#define LONG_PHASE INLINE
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 

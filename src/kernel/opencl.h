@@ -7,7 +7,9 @@
 #define GLOBAL __global
 #define SHARED __local
 #define INLINE static inline __attribute__((always_inline))
-#define OUT_OF_LINE static
+#define OUT_OF_LINE static __attribute__((noinline))
+/* The host defines PHASE_INLINING, by the type of device. */
+#define LONG_PHASE static __attribute__((PHASE_INLINING))
 #define UNROLL _Pragma("unroll")
 #define NO_UNROLL _Pragma("unroll 1")
 

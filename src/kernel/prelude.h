@@ -18,6 +18,7 @@
  *
  * GLOBAL, SHARED          the address space that a pointer points into
  * INLINE, OUT_OF_LINE     in front of every function
+ * LONG_PHASE              for INLINE, on a large function that is all of a phase
  * UNROLL, NO_UNROLL       in front of a loop
  * words2, words4          vectors of u32 (x, y, z, w), aligned to their size
  * address_in(arena, at)   what the host's pxl_buffer_address() pointed at

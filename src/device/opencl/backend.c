@@ -31,6 +31,7 @@ static pxl_status opencl_open(pxl_device *device, uint64_t *free_bytes)
     const intptr_t properties[] = {OPENCL_CONTEXT_PLATFORM, (intptr_t)found->platform, 0};
     int result = 0;
     own->id = found->device;
+    own->build_options = pxl_opencl_build_options(found->type);
     own->context = pxl_opencl.clCreateContext(properties, 1, &own->id, NULL, NULL, &result);
     if (result == 0)
         own->mapping_queue = pxl_opencl.clCreateCommandQueue(own->context, own->id, 0, &result);

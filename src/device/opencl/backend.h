@@ -8,6 +8,7 @@
 typedef struct opencl_device {
     void *id;
     void *context;
+    const char *build_options;
     void *mapping_queue; /* only maps pinned memory, so it never waits for work */
 } opencl_device;
 
@@ -22,6 +23,7 @@ void pxl_opencl_text(void *device, uint32_t question, char *text, size_t capacit
 pxl_status pxl_opencl_describe(pxl_candidate *device);
 pxl_status pxl_opencl_read_limits(void *device, pxl_limits *limits);
 
+const char *pxl_opencl_build_options(pxl_device_type type);
 pxl_status pxl_opencl_load_module(pxl_device *device, const pxl_module *module, void **loaded);
 void pxl_opencl_unload_module(pxl_device *device, void *loaded);
 pxl_status pxl_opencl_get_kernel(pxl_device *device, void *loaded, pxl_kernel *kernel);

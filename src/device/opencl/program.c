@@ -9,14 +9,20 @@
 #include <string.h>
 
 /* Without -w, some compilers print their count of warnings on the process's standard error. */
-#define BUILD_OPTIONS "-cl-std=CL1.2 -cl-denorms-are-zero -w"
+#define BUILD_OPTIONS "-cl-std=CL1.2 -cl-denorms-are-zero -w -DPHASE_INLINING="
 #define LONGEST_QUOTE 200
+
+/* A compiler for CPUs turns phases into loops, which takes PoCL minutes if they are inlined. */
+const char *pxl_opencl_build_options(pxl_device_type type)
+{
+    return type == PXL_DEVICE_CPU ? BUILD_OPTIONS "noinline" : BUILD_OPTIONS "always_inline";
+}
 
 static uint64_t key_of(const opencl_device *own, const char *source)
 {
     static const uint32_t questions[] = {OPENCL_DEVICE_NAME, OPENCL_DEVICE_VERSION,
                                          OPENCL_DRIVER_VERSION};
-    uint64_t key = pxl_hash(PXL_HASH_START, BUILD_OPTIONS, sizeof BUILD_OPTIONS);
+    uint64_t key = pxl_hash(PXL_HASH_START, own->build_options, strlen(own->build_options));
     for (size_t i = 0; i < PXL_COUNT(questions); i++) {
         char text[512];
         pxl_opencl_text(own->id, questions[i], text, sizeof text);
@@ -27,7 +33,7 @@ static uint64_t key_of(const opencl_device *own, const char *source)
 
 static int build(const opencl_device *own, void *program)
 {
-    return pxl_opencl.clBuildProgram(program, 1, &own->id, BUILD_OPTIONS, NULL, NULL);
+    return pxl_opencl.clBuildProgram(program, 1, &own->id, own->build_options, NULL, NULL);
 }
 
 /* Null on a miss, or if the driver will not have what it once gave. */

@@ -86,8 +86,8 @@ INLINE words2 mcu_position(SHARED const jpeg_code_memory *memory, u32 mcu)
 
 /* Fills the columns with samples. A lane keeps to one tile, a stretch 8 pixels wide, so that it
  * works out its position once. */
-INLINE void gather_samples(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lane,
-                           u32 lanes)
+LONG_PHASE void gather_samples(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lane,
+                               u32 lanes)
 {
     SHARED const jpeg_source *source = &memory->source;
     const u32 mcus = source->segment_mcus + 1;
@@ -175,7 +175,8 @@ INLINE lane_block block_of_lane(SHARED const jpeg_source *source, u32 lane)
 }
 
 /* Returns the end of the block's tokens. */
-INLINE u32 transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena, u32 lane)
+LONG_PHASE u32 transform_own_block(SHARED jpeg_code_memory *memory, GLOBAL const u8 *arena,
+                                   u32 lane)
 {
     SHARED const jpeg_source *source = &memory->source;
     const lane_block block = block_of_lane(source, lane);

@@ -1,0 +1,23 @@
+/* What the doctor looks at. */
+#ifndef CLI_DOCTOR_CHECKS_H
+#define CLI_DOCTOR_CHECKS_H
+
+#include "doctor/findings.h"
+
+#define OPENCL_PACKAGES                                                                        \
+    "for NVIDIA, nvidia-opencl-icd (Debian) or xorg-x11-drv-nvidia-cuda (Fedora, from RPM "    \
+    "Fusion); "                                                                                \
+    "for Intel, intel-opencl-icd (Debian) or intel-opencl (Fedora); for AMD, mesa-opencl-icd " \
+    "(Debian) or rocm-opencl (Fedora)"
+
+/* Its driver, and then each of its devices. */
+void check_backend(examination *self, const char *backend);
+
+void check_vendor_files(examination *self);
+
+/* `folder` is /dev. */
+void check_device_nodes(examination *self, const char *folder);
+
+void check_cache(examination *self);
+
+#endif
