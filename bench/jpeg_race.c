@@ -68,8 +68,19 @@ static void print_ratio(score ours, score theirs, const char *format, double sca
     printf(" %6s |", text);
 }
 
+/* The same card under CUDA, which is the peer of an OpenCL device. Null if there is none. */
+static pxl_device *open_twin(const char *id)
+{
+    pxl_device *twin = NULL;
+    pxl_device_info info = {.struct_size = sizeof info};
+    for (size_t i = 0; strncmp(id, "opencl", 6) == 0 && pxl_device_list(i, &info) == PXL_OK; i++)
+        if (strcmp(info.id, id) == 0 && strncmp(info.same_as, "cuda", 4) == 0)
+            MUST(pxl_device_open(info.same_as, NULL, &twin));
+    return twin;
+}
+
 static void run_case(const race_case *what, const uint8_t *mosaic, pxl_device *device,
-                     bool is_alone)
+                     pxl_device *twin, bool is_alone)
 {
     pxl_device_info info = {.struct_size = sizeof info};
     MUST(pxl_device_describe(device, &info));
@@ -79,6 +90,10 @@ static void run_case(const race_case *what, const uint8_t *mosaic, pxl_device *d
     score bus = {0};
     if (what->memory == PXL_MEMORY_HOST) {
         peer = best_score(&libjpeg_contender, &work, (const unsigned[]){info.compute_units, 0});
+    } else if (twin) {
+        workload_free(&work);
+        work = workload_make(what, mosaic, twin);
+        peer = best_score(&pixlane_contender, &work, (const unsigned[]){1, 0});
     } else if (!is_alone && strcmp(info.backend, "cuda") == 0) {
 #ifdef HAVE_NVJPEG
         /* nvJPEG cannot convert the range or the matrix. */
@@ -119,14 +134,18 @@ int main(int argc, char **argv)
     MUST(pxl_device_describe(chosen, &info));
     printf("%s: %s, %s; host: %s, %u cores\n", info.id, info.name, info.driver, cpu_info.name,
            cpu_info.compute_units);
-    printf("The peer is nvJPEG, or libjpeg-turbo for the CPU, at its best (threads).\n\n");
+    pxl_device *twin = is_alone ? NULL : open_twin(info.id);
+    puts(twin ? "The peer is pixlane on the same card through CUDA.\n"
+              : "The peer is nvJPEG, or libjpeg-turbo for the CPU, at its best (threads).\n");
     printf("| %-32s | %15s | %15s | %6s | %15s | %6s | %7s |\n|---|--:|--:|--:|--:|--:|--:|\n",
            "case", "pixlane", "peer", "ratio", "bus alone", "of bus", "file kB");
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         const bool is_for_cpu = cases[i].memory == PXL_MEMORY_HOST;
-        if (strstr(cases[i].name, filter) && (is_for_cpu ? !is_alone : strcmp(info.id, "cpu") != 0))
-            run_case(&cases[i], mosaic, is_for_cpu ? cpu : chosen, is_alone);
+        const bool is_wanted = is_for_cpu ? !is_alone && !twin : strcmp(info.id, "cpu") != 0;
+        if (is_wanted && strstr(cases[i].name, filter))
+            run_case(&cases[i], mosaic, is_for_cpu ? cpu : chosen, twin, is_alone);
     }
+    pxl_device_close(&twin);
     pxl_device_close(&chosen);
     pxl_device_close(&cpu);
     free(mosaic);

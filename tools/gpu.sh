@@ -38,10 +38,28 @@ dev_bundle() {
     echo "    tar xf ${BUNDLE#*/} && pixlane-bundle/dev gpu"
 }
 
+# Containers have NVIDIA's OpenCL library but no vendor file that names it.
+register_nvidia_opencl() {
+    has nvidia-smi && [ -z "${OCL_ICD_VENDORS:-}" ] || return 0
+    ! grep -qs nvidia-opencl /etc/OpenCL/vendors/*.icd || return 0
+    export OCL_ICD_VENDORS=$PWD/$logs/vendors
+    mkdir -p "$OCL_ICD_VENDORS"
+    cp /etc/OpenCL/vendors/*.icd "$OCL_ICD_VENDORS" 2>/dev/null || true
+    echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"
+}
+
 find_gpus() {
-    gpus=$(build/pixlane devices --json | sed -n 's/.*"id": "\([^"]*\)".*"type": "[a-z]* gpu".*/\1/p')
-    gpus=${PIXLANE_DEVICE:-$gpus}
+    local backend
+    register_nvidia_opencl
     build/pixlane devices
+    gpus=$(build/pixlane devices --json | sed -n 's/.*"id": "\([^"]*\)".*"type": "[a-z]* gpu".*/\1/p')
+    if [ -n "${PIXLANE_DEVICE:-}" ]; then
+        gpus=$PIXLANE_DEVICE
+    elif has nvidia-smi; then
+        for backend in cuda opencl; do
+            [[ $gpus == *$backend* ]] || stop "$backend has no GPU; 'build/pixlane doctor' says why"
+        done
+    fi
     [ -n "$gpus" ] || stop "there is no GPU to test"
 }
 
@@ -82,14 +100,17 @@ gpu_test() {
     run_programs test "$1" . "$2"
 }
 
+# check_kernels TOOL DEVICE FILTER EFFORT
+check_kernels() {
+    PIXLANE_TEST_EFFORT=${PIXLANE_TEST_EFFORT:-$4} run_programs "$1" "$2" "$KERNEL_TESTS" "$3" \
+        compute-sanitizer --tool "$1" --error-exitcode 1 --report-api-errors no
+}
+
 gpu_sanitize() {
-    local tool
     [[ $1 == cuda* ]] || return 0
     has compute-sanitizer || stop "compute-sanitizer is missing; it comes with the CUDA toolkit"
-    for tool in memcheck racecheck; do
-        PIXLANE_TEST_EFFORT=${PIXLANE_TEST_EFFORT:-2} run_programs "$tool" "$1" "$KERNEL_TESTS" "$2" \
-            compute-sanitizer --tool "$tool" --error-exitcode 1 --report-api-errors no
-    done
+    check_kernels memcheck "$1" "$2" 10
+    check_kernels racecheck "$1" "$2" 2
 }
 
 gpu_bench() {
@@ -97,7 +118,7 @@ gpu_bench() {
 }
 
 dev_gpu() {
-    local parts=(test sanitize bench) part device gpus failed=0 logs=build/gpu-logs
+    local parts=(test sanitize bench) part device gpus failed=0 logs=build/gpu-logs/$$
     if declare -F "gpu_${1:-}" >/dev/null; then
         parts=("$1")
         shift
@@ -106,6 +127,7 @@ dev_gpu() {
     [ ! -f CMakeLists.txt ] || build_with_peers
     export LD_LIBRARY_PATH=$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     PATH=$PATH:/usr/local/cuda/bin
+    export PIXLANE_CACHE=$PWD/build/kernel-cache
     rm -rf "$logs"
     mkdir -p "$logs"
     find_gpus
