@@ -93,6 +93,7 @@ function(pixlane_add_kernels target name source)
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${source} -DFATBIN=${fatbin} -DPTX=${ptx}
             -DOPENCL=${stem}.cl -DSTEM=${stem} -P ${script})
   target_sources(${target} PRIVATE ${stem}.c ${stem}_images.c)
+  set_property(TARGET ${target} APPEND PROPERTY KERNEL_MODULES ${name})
   # Kernels read bytes as words and vectors, as they would on a GPU.
   set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
 endfunction()

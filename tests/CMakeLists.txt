@@ -1,8 +1,11 @@
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 
+include(OpenCL.cmake)
+
 # pixlane_test(NAME SOURCES … LIBRARIES … LABELS …) builds tests/test-NAME and registers it.
-# Labels: `threads` also runs under ThreadSanitizer.
+# Labels: `threads` also runs under ThreadSanitizer, `kernels` on PoCL, and `interpreted` under
+# Oclgrind.
 function(pixlane_test name)
   cmake_parse_arguments(ARG "" "" "SOURCES;LIBRARIES;LABELS" ${ARGN})
   add_executable(test-${name} ${ARG_SOURCES})
@@ -11,7 +14,14 @@ function(pixlane_test name)
   set_target_properties(test-${name} PROPERTIES
                         RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   add_test(NAME ${name} COMMAND test-${name} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
-  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}")
+  set_tests_properties(${name} PROPERTIES LABELS "${ARG_LABELS}" ENVIRONMENT "${caches}")
+  if(kernels IN_LIST ARG_LABELS)
+    test_on_pocl(${name} test-${name})
+  endif()
+  if(interpreted IN_LIST ARG_LABELS)
+    test_under_oclgrind(${name} test-${name} COST 500 FAIL_REGULAR_EXPRESSION
+                        "data race|Invalid (read|write)|divergence|[Uu]naligned")
+  endif()
 endfunction()
 
 # The core's tests link its objects, so that they can reach below the public API.
@@ -27,16 +37,19 @@ endfunction()
 core_test(examples/yuv_to_jpeg LABELS threads)
 add_dependencies(test-examples-yuv_to_jpeg yuv_to_jpeg)
 core_test(image/cuda)
-core_test(image/image)
-core_test(jpeg/bytes)
-core_test(jpeg/color)
-core_test(jpeg/encoder LABELS threads)
-core_test(jpeg/random)
-core_test(jpeg/tables)
-core_test(jpeg/threads LABELS threads)
+core_test(image/image LABELS kernels)
+core_test(jpeg/bytes LABELS kernels)
+core_test(jpeg/color LABELS kernels)
+core_test(jpeg/encoder LABELS kernels threads)
+core_test(jpeg/kernels LABELS kernels interpreted)
+core_test(jpeg/random LABELS kernels)
+core_test(jpeg/tables LABELS kernels)
+core_test(jpeg/threads LABELS kernels threads)
 find_package(PNG REQUIRED)
-core_test(jpeg/kodak PNG::PNG)
+core_test(jpeg/kodak PNG::PNG LABELS kernels)
 
+add_subdirectory(drivers)
+add_subdirectory(device)
 add_subdirectory(io)
 add_subdirectory(cli)
 add_subdirectory(fuzz)

@@ -24,11 +24,33 @@ build_with_tests() {
 # build_sanitized FOLDER SANITIZERS [CMAKE OPTION]...
 build_sanitized() {
     need_for_tests
-    need clang=clang
     need "libclang-rt-dev=$(clang -print-resource-dir)/lib/*/libclang_rt.asan*"
     build_in "$1" -DCMAKE_C_COMPILER=clang -DCMAKE_BUILD_TYPE=Debug \
-        -DCMAKE_C_FLAGS_DEBUG="-O1 -gline-tables-only" -DPIXLANE_TESTS=ON -DPIXLANE_CUDA=OFF \
+        -DCMAKE_C_FLAGS_DEBUG="-O1 -gline-tables-only" -DPIXLANE_TESTS=ON -DPIXLANE_USE_NVCC=OFF \
         -DPIXLANE_SANITIZE="$2" "${@:3}"
+}
+
+# cross_compile SYSTEM PREFIX: the core library's sources, which are not linked, so libjpeg's headers
+# are all that it needs.
+cross_compile() {
+    local folder=build/cross/$2 headers=$PWD/build/cross/include
+    mkdir -p "$headers"
+    touch "$headers/empty.a"
+    printf '#include <%s>\n' stdio.h jpeglib.h jerror.h | cc -M -xc - | grep -o '[^ ]*/j[a-z]*\.h' |
+        xargs cp -ut "$headers"
+    cmake -S . -B "$folder" -G Ninja --log-level=NOTICE -DCMAKE_SYSTEM_NAME="$1" \
+        -DCMAKE_C_COMPILER="$2-gcc" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
+        -DPIXLANE_WERROR=ON -DPIXLANE_CUDA=OFF -DPIXLANE_PNG=OFF -DJPEG_INCLUDE_DIR="$headers" \
+        -DJPEG_LIBRARY="$headers/empty.a" >/dev/null
+    cmake --build "$folder" --target pixlane-objects pixlane-kernels pixlane-base
+}
+
+dev_cross() {
+    need_for_build
+    need gcc-aarch64-linux-gnu=aarch64-linux-gnu-gcc gcc-mingw-w64-x86-64=x86_64-w64-mingw32-gcc \
+        libc6-dev-arm64-cross=/usr/aarch64-linux-gnu/include/stdio.h
+    cross_compile Linux aarch64-linux-gnu
+    cross_compile Windows x86_64-w64-mingw32
 }
 
 # nvJPEG, from the CUDA toolkit or else from NVIDIA's wheels.

@@ -28,6 +28,7 @@ dev_bundle() {
     cp -r dev tools "$folder"
     cp -P build/{pixlane,jpeg-race,yuv_to_jpeg,libpixlane*.so*} "$folder/build"
     cp -r build/tests/test-* "$folder/build/tests"
+    (cd build && cp --parents tests/drivers/*/{*.so*,*.icd} "../$folder/build")
     # NVIDIA's libraries are found by a path that holds only in the build.
     LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
     copy_data "$folder"

@@ -22,7 +22,7 @@ dev_lint() {
     shellcheck --shell=bash --external-sources dev .ci/run tools/*.sh tests/*/*.sh
     build_with_peers
     # The generated modules are the kernels as C. The fuzzers are not in this build, hence the -I.
-    { c_files | grep '\.c$' && ls build/src/*_module.c; } |
+    { c_files | grep '\.c$' | grep -v _windows && ls build/src/*_module.c; } |
         xargs -P "$(nproc)" -n 4 clang-tidy -p build --quiet --extra-arg=-I{"$PWD"/src,"$PWD"/cli} \
             2> >(grep -v ' generated\.$' >&2)
 }

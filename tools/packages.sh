@@ -1,10 +1,11 @@
 # Installing what is missing. Sourced by ./dev.
 
-# A probe is a header, a path (which may hold wildcards) or a program.
+# A probe is a header, a path (which may hold wildcards), a library or a program.
 has() {
     case $1 in
     *.h) printf '#include <%s>\n' stdio.h stdarg.h setjmp.h stdint.h "$1" | cc -E - &>/dev/null ;;
     /*) compgen -G "$1" >/dev/null ;;
+    lib*.so*) /sbin/ldconfig -p | grep -F "$1" >/dev/null ;;
     *) command -v "$1" >/dev/null ;;
     esac
 }
@@ -41,6 +42,8 @@ need_for_build() {
 
 need_for_tests() {
     need_for_build
-    need pkg-config=pkg-config libcmocka-dev=cmocka.h
-    want libjpeg-turbo-progs=cjpeg ffmpeg=ffmpeg || echo "Tests that need ${missing[*]} will skip."
+    need clang=clang pkg-config=pkg-config libcmocka-dev=cmocka.h opencl-c-headers=CL/cl_icd.h \
+        ocl-icd-libopencl1=libOpenCL.so.1
+    want libjpeg-turbo-progs=cjpeg ffmpeg=ffmpeg python3-minimal=python3 oclgrind=oclgrind \
+        pocl-opencl-icd=/etc/OpenCL/vendors/pocl.icd || echo "Tests that need ${missing[*]} will skip."
 }

@@ -10,7 +10,7 @@
 pxl_device *target;
 static bool runs_kernels = true;
 
-static const char *target_name(void)
+const char *target_name(void)
 {
     const char *name = getenv("PIXLANE_DEVICE");
     return name && *name ? name : "cpu";

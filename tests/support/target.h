@@ -7,6 +7,8 @@
 /* Open while a group of tests runs. */
 extern pxl_device *target;
 
+const char *target_name(void);
+
 /* Another handle on it; a limit of 0 is the default. */
 pxl_device *open_target(uint64_t memory_limit);
 

@@ -183,8 +183,9 @@ pxl_status pxl_opencl_finish(pxl_queue *queue)
 {
     opencl_queue *own = queue->handle;
     int result = pxl_opencl.clFinish(own->handle);
-    if (result == 0 && progress_of(own) < 0)
-        result = progress_of(own);
+    const int progress = progress_of(own);
+    if (result == 0 && progress < 0)
+        result = progress;
     keep_event(own, NULL);
     return pxl_opencl_queue_status(result, "work on the device");
 }
