@@ -4,7 +4,10 @@ target_include_directories(pixlane-cli-parsers PUBLIC .)
 target_link_libraries(pixlane-cli-parsers PUBLIC pixlane pixlane-base)
 
 add_executable(pixlane-cli
-  bench.c
+  bench/bench.c
+  bench/cameras.c
+  bench/ingest.c
+  bench/jpeg.c
   claims.c
   devices.c
   doctor/backends.c

@@ -37,6 +37,8 @@ typedef struct settings {
     const char *device;
     uint64_t memory;
     double timeout;
+    uint32_t streams;
+    uint32_t only; /* one case of the ingest benchmark, from 1 */
     bool quiet;
     bool stats;
     bool json;

@@ -1,6 +1,6 @@
 # Helpers with no state, which libpixlane-io and the command compile in too.
 add_library(pixlane-base STATIC base/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.c
-            base/processor.c base/sized_struct.c base/text.c)
+            base/latency.c base/processor.c base/sized_struct.c base/text.c)
 target_include_directories(pixlane-base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 
@@ -20,7 +20,10 @@ add_library(pixlane-objects OBJECT
   device/cuda/backend.c
   device/cuda/driver.c
   device/cuda/errors.c
+  device/cuda/memory.c
+  device/cuda/queue.c
   device/device.c
+  device/event.c
   device/list.c
   device/opencl/backend.c
   device/opencl/describe.c
@@ -29,12 +32,18 @@ add_library(pixlane-objects OBJECT
   device/opencl/program.c
   device/opencl/queue.c
   device/queue.c
+  device/registration.c
   device/self_test.c
   device/slicer.c
+  device/staging.c
   image/copy.c
   image/cuda_wrap.c
   image/format.c
   image/image.c
+  image/image_pool.c
+  image/lend.c
+  image/notifier.c
+  image/uploader.c
   jpeg/color.c
   jpeg/encoder.c
   jpeg/frame.c

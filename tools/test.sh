@@ -31,6 +31,8 @@ dev_test() {
 
 dev_sanitize() {
     build_sanitized build/asan address,undefined -DPIXLANE_FUZZ=ON
+    # Up to clang 16, the leak checker can crash on the thread-local storage of a dlopen()ed library.
+    export ASAN_OPTIONS=intercept_tls_get_addr=0${ASAN_OPTIONS:+:$ASAN_OPTIONS}
     PIXLANE_TEST_EFFORT=${PIXLANE_TEST_EFFORT:-25} run_ctest build/asan "${1:-}"
 }
 

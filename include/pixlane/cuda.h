@@ -25,6 +25,14 @@ typedef struct CUstream_st *pxl_cuda_stream;
 PXL_API pxl_status pxl_cuda_wrap(pxl_device *device, const pxl_image_desc *desc,
                                  pxl_cuda_stream stream, pxl_image **image);
 
+/* Gives an image from pxl_upload() to the caller's kernels, with no copy and no wait on the host;
+ * pxl_image_describe() has its addresses and pitches. Work queued on `stream` from now on waits for
+ * the upload. pixlane in turn waits for the stream before it reads the image or, once that has been
+ * destroyed, uses its memory again. So destroy it as soon as the last kernel has been queued.
+ *
+ * With PXL_CUDA_NO_STREAM the host waits for the upload, and the rest is up to the caller. */
+PXL_API pxl_status pxl_cuda_hand_over(pxl_image *image, pxl_cuda_stream stream);
+
 #ifdef __cplusplus
 }
 #endif

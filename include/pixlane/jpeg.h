@@ -98,7 +98,7 @@ PXL_API pxl_status pxl_jpeg_encode_batch(pxl_jpeg_encoder *encoder, pxl_image *c
  * stay under a display's watchdog is mostly done by the time that submitting returns.
  *
  * An image's memory must stay allocated and unchanged until its file has been received. The handle
- * of an image that wraps the caller's memory may be destroyed as soon as it is submitted. */
+ * of an image from pxl_image_wrap() or pxl_cuda_wrap() may be destroyed once it is submitted. */
 
 PXL_API pxl_status pxl_jpeg_submit(pxl_jpeg_encoder *encoder, const pxl_image *image,
                                    const pxl_jpeg_options *options);

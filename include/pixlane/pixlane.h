@@ -14,5 +14,6 @@
 #include <pixlane/image.h>
 #include <pixlane/jpeg.h>
 #include <pixlane/status.h>
+#include <pixlane/upload.h>
 
 #endif

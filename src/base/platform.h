@@ -53,6 +53,21 @@ void *pxl_library_symbol(void *library, const char *name);
 void *pxl_aligned_allocate(uint64_t size);
 void pxl_aligned_free(void *memory);
 
+/* A part of a descriptor in memory. It starts zeroed. */
+typedef struct pxl_mapping {
+    void *start;
+    size_t size;
+    bool is_dma_buffer;
+    int descriptor; /* our own, of a dma-buf */
+} pxl_mapping;
+
+/* The byte at `offset`, or null with the reason in `why`. It is writable where that is allowed. */
+uint8_t *pxl_map(int descriptor, uint64_t offset, uint64_t size, pxl_mapping *mapping, char *why,
+                 size_t why_size);
+void pxl_unmap(pxl_mapping *mapping);
+/* Goes round the host's reading of it. */
+void pxl_mapping_sync(const pxl_mapping *mapping, bool begins);
+
 unsigned long pxl_process_id(void);
 
 /* Where the user's programs keep what can be made again. False if there is no such place. */

@@ -2,10 +2,15 @@
 
 #include <dlfcn.h>
 #include <errno.h>
+#include <fcntl.h>
+#include <linux/dma-buf.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
@@ -122,6 +127,60 @@ void *pxl_aligned_allocate(uint64_t size)
 void pxl_aligned_free(void *memory)
 {
     free(memory);
+}
+
+static bool sync_dma_buffer(int descriptor, bool begins)
+{
+    struct dma_buf_sync sync = {DMA_BUF_SYNC_READ |
+                                (begins ? DMA_BUF_SYNC_START : DMA_BUF_SYNC_END)};
+    int result;
+    do
+        result = ioctl(descriptor, DMA_BUF_IOCTL_SYNC, &sync);
+    while (result != 0 && (errno == EINTR || errno == EAGAIN));
+    return result == 0;
+}
+
+uint8_t *pxl_map(int descriptor, uint64_t offset, uint64_t size, pxl_mapping *mapping, char *why,
+                 size_t why_size)
+{
+    struct stat about;
+    /* Reading past the end of a file would raise SIGBUS. */
+    if (fstat(descriptor, &about) == 0 && (S_ISREG(about.st_mode) || about.st_size > 0) &&
+        offset + size > (uint64_t)about.st_size) {
+        snprintf(why, why_size, "it has %lld; check the size, format and pitch",
+                 (long long)about.st_size);
+        return NULL;
+    }
+    const uint64_t lead = offset % (uint64_t)sysconf(_SC_PAGESIZE);
+    const off_t page = (off_t)(offset - lead);
+    void *start = mmap(NULL, lead + size, PROT_READ | PROT_WRITE, MAP_SHARED, descriptor, page);
+    if (start == MAP_FAILED)
+        start = mmap(NULL, lead + size, PROT_READ, MAP_SHARED, descriptor, page);
+    if (start != MAP_FAILED) {
+        *mapping = (pxl_mapping){start, lead + size, sync_dma_buffer(descriptor, true), -1};
+        if (mapping->is_dma_buffer && sync_dma_buffer(descriptor, false))
+            mapping->descriptor = fcntl(descriptor, F_DUPFD_CLOEXEC, 0);
+        if (!mapping->is_dma_buffer || mapping->descriptor >= 0)
+            return (uint8_t *)start + lead;
+    }
+    snprintf(why, why_size, "%s", strerror(errno));
+    pxl_unmap(mapping);
+    return NULL;
+}
+
+void pxl_unmap(pxl_mapping *mapping)
+{
+    if (mapping->start)
+        munmap(mapping->start, mapping->size);
+    if (mapping->is_dma_buffer && mapping->descriptor >= 0)
+        close(mapping->descriptor);
+    *mapping = (pxl_mapping){0};
+}
+
+void pxl_mapping_sync(const pxl_mapping *mapping, bool begins)
+{
+    if (mapping->is_dma_buffer)
+        sync_dma_buffer(mapping->descriptor, begins);
 }
 
 unsigned pxl_core_count(void)

@@ -137,6 +137,24 @@ void pxl_aligned_free(void *memory)
     _aligned_free(memory);
 }
 
+uint8_t *pxl_map(int descriptor, uint64_t offset, uint64_t size, pxl_mapping *mapping, char *why,
+                 size_t why_size)
+{
+    (void)descriptor, (void)offset, (void)size, (void)mapping;
+    snprintf(why, why_size, "Windows has no such descriptors; use pxl_image_lend()");
+    return NULL;
+}
+
+void pxl_unmap(pxl_mapping *mapping)
+{
+    (void)mapping;
+}
+
+void pxl_mapping_sync(const pxl_mapping *mapping, bool begins)
+{
+    (void)mapping, (void)begins;
+}
+
 unsigned pxl_core_count(void)
 {
     const DWORD count = GetActiveProcessorCount(ALL_PROCESSOR_GROUPS);

@@ -32,9 +32,14 @@ struct pxl_backend {
     pxl_status (*open)(pxl_device *device, uint64_t *free_bytes);
     void (*close)(pxl_device *device);
 
-    /* Both find the buffer's size and memory filled in. `import` may be null. */
+    /* These find the buffer's size and memory filled in. All but `allocate` and `free` may be null.
+     */
     pxl_status (*allocate)(pxl_device *device, pxl_buffer *buffer);
     pxl_status (*import)(pxl_device *device, void *address, pxl_buffer *buffer);
+    pxl_status (*register_memory)(pxl_device *device, pxl_buffer *buffer);
+    /* Whether other code has pinned this host memory. */
+    bool (*is_pinned)(pxl_device *device, pxl_buffer buffer);
+    /* Also ends a registration. */
     void (*free)(pxl_device *device, pxl_buffer *buffer);
 
     pxl_status (*load_module)(pxl_device *device, const pxl_module *module, void **loaded);
@@ -51,10 +56,16 @@ struct pxl_backend {
     /* Runs `count` of the launch's groups, from `first`. */
     pxl_status (*launch)(pxl_queue *queue, const pxl_launch *launch, uint32_t first,
                          uint32_t count);
-    /* May be null. */
-    pxl_status (*follow)(pxl_queue *queue, void *stream);
     bool (*is_idle)(pxl_queue *queue);
     pxl_status (*finish)(pxl_queue *queue);
+
+    /* All null where work is done by the time that it has been queued. */
+    pxl_status (*create_event)(pxl_event *event, pxl_waiting waiting);
+    void (*destroy_event)(pxl_event *event);
+    pxl_status (*record)(pxl_queue *queue, pxl_event *event);
+    pxl_status (*await)(pxl_queue *queue, const pxl_event *event);
+    bool (*has_happened)(const pxl_event *event);
+    pxl_status (*wait)(const pxl_event *event);
 };
 
 extern const pxl_backend pxl_cpu_backend;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/sized_struct.h"
 #include "device/slicer.h"
+#include "device/staging.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -39,6 +40,7 @@ static pxl_status open_backend(const pxl_candidate *chosen, uint64_t *free_bytes
     device->limits.most_lanes = pxl_min(device->limits.most_lanes, KERNEL_MAX_LANES);
     device->usage.memory_limit = UINT64_MAX;
     atomic_init(&device->references, 1);
+    atomic_init(&device->spinners_left, (int)(pxl_core_count() + 1) / 2);
     pxl_mutex_init(&device->lock);
     pxl_mutex_init(&device->loading);
     *opened = device;
@@ -109,6 +111,7 @@ void pxl_device_close(pxl_device **handle)
     *handle = NULL;
     if (atomic_fetch_sub(&device->references, 1) != 1)
         return;
+    pxl_staging_destroy(device->staging);
     while (device->modules) {
         pxl_loaded_module *loaded = device->modules;
         device->modules = loaded->next;

@@ -7,7 +7,7 @@
 #include "base/platform.h"
 #include "device/module.h"
 
-#include <pixlane/image.h>
+#include <pixlane/upload.h>
 
 #include <stdatomic.h>
 
@@ -22,10 +22,13 @@ typedef struct pxl_limits {
      * can point only into one buffer, the arena. */
     bool has_addresses;
     bool kernels_reach_pinned;
+    bool has_streams; /* a queue's handle is a CUDA stream, and waiting for one spins */
 } pxl_limits;
 
 typedef struct pxl_backend pxl_backend;
 typedef struct pxl_loaded_module pxl_loaded_module;
+typedef struct pxl_registration pxl_registration;
+typedef struct pxl_staging pxl_staging;
 
 struct pxl_device {
     const pxl_backend *backend;
@@ -36,11 +39,14 @@ struct pxl_device {
     pxl_device_options options; /* with the memory limit resolved */
     atomic_uint references;
     atomic_bool is_lost;
-    pxl_mutex loading; /* guards `modules`; held while a driver compiles, which can take long */
+    atomic_int spinners_left; /* threads that may yet wait by spinning */
+    pxl_mutex loading;        /* held while the next two are made, which can take long */
     pxl_loaded_module *modules;
+    pxl_staging *_Atomic staging;
     pxl_mutex lock; /* guards the rest */
     pxl_kept_status loss;
     pxl_device_usage usage;
+    pxl_registration *registrations;
 };
 
 /* Another reference, for pxl_device_close() to drop. */
@@ -59,6 +65,7 @@ typedef struct pxl_buffer {
     uint64_t size;
     uint8_t *host; /* the first byte, if the host can reach it */
     pxl_memory memory;
+    pxl_upload_path lent_for; /* of host memory, if that has been settled */
 } pxl_buffer;
 
 /* `memory` is pinned or device. Only device memory counts against the limit. */
@@ -74,6 +81,18 @@ pxl_status pxl_buffer_reserve(pxl_device *device, pxl_memory memory, uint64_t si
 
 /* Someone else's device memory, checked as far as the driver allows. */
 pxl_status pxl_buffer_import(pxl_device *device, void *address, uint64_t size, pxl_buffer *buffer);
+
+struct pxl_registration {
+    pxl_buffer buffer;
+    pxl_registration *next;
+};
+
+/* Lets the device copy straight from host memory. The registration must stay where it is. */
+pxl_status pxl_register(pxl_device *device, void *memory, uint64_t size,
+                        pxl_registration *registration);
+
+/* Accepts one that is zeroed or that failed. */
+void pxl_unregister(pxl_device *device, pxl_registration *registration);
 
 static inline pxl_buffer pxl_host_buffer(void *memory, uint64_t size)
 {
@@ -116,6 +135,24 @@ typedef struct pxl_kernel {
 pxl_status pxl_kernel_get(pxl_device *device, const pxl_module *module, const char *name,
                           pxl_kernel *kernel);
 
+/* A point in a queue's work. One that is zeroed has never been recorded, and counts as past. Any
+ * number of threads may wait for an event while none records it. */
+typedef struct pxl_event {
+    pxl_device *device;
+    void *handle;
+} pxl_event;
+
+/* How the host waits for an event, where the driver gives the choice. */
+typedef enum pxl_waiting {
+    PXL_SPINNING,
+    PXL_SLEEPING,
+} pxl_waiting;
+
+void pxl_event_destroy(pxl_event *event);
+/* True also after a failure, which pxl_event_wait() then reports. */
+bool pxl_event_has_happened(const pxl_event *event);
+pxl_status pxl_event_wait(const pxl_event *event);
+
 /* Work on one queue runs in order. One thread at a time may use a queue. */
 typedef struct pxl_queue {
     pxl_device *device;
@@ -123,6 +160,8 @@ typedef struct pxl_queue {
     /* May be null. Asked between the slices of a long launch; false cancels it. */
     bool (*may_go_on)(void *user);
     void *user;
+    pxl_event handover; /* recorded on the caller's streams */
+    pxl_event drained;  /* to sleep on */
 } pxl_queue;
 
 typedef struct pxl_copy {
@@ -152,13 +191,22 @@ pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue);
 /* Waits for the queue's work first. Leaves the thread's error message alone. */
 void pxl_queue_destroy(pxl_queue *queue);
 
-/* Host memory must stay as it is until the queue has finished. */
+/* Host memory must stay as it is until the queue has finished. Uploads take the best path. */
 pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy);
 pxl_status pxl_queue_copy(pxl_queue *queue, pxl_buffer to, pxl_buffer from, uint64_t size);
 pxl_status pxl_queue_clear(pxl_queue *queue, pxl_buffer buffer);
 
 /* A launch that might be long is cut into slices, and waited for; see slicer.h. */
 pxl_status pxl_queue_launch(pxl_queue *queue, const pxl_launch *launch);
+
+/* Moves the event to the end of the queue's work so far. The first time, `waiting` is settled. */
+pxl_status pxl_queue_record(pxl_queue *queue, pxl_waiting waiting, pxl_event *event);
+
+/* Later work waits for the event, as it is now. The host does so only for another device's. */
+pxl_status pxl_queue_await(pxl_queue *queue, const pxl_event *event);
+
+/* The caller's stream as a queue, to record on or to make wait. It is not to be destroyed. */
+pxl_status pxl_queue_of_stream(pxl_device *device, void *stream, pxl_queue *queue);
 
 /* Later work waits for what is now on a stream of the caller's. The host does not wait. */
 pxl_status pxl_queue_follow(pxl_queue *queue, void *stream);

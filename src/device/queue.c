@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "device/slicer.h"
+#include "device/staging.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -22,6 +23,8 @@ void pxl_queue_destroy(pxl_queue *queue)
     if (!queue->device)
         return;
     pxl_queue_abandon(queue);
+    pxl_event_destroy(&queue->handover);
+    pxl_event_destroy(&queue->drained);
     queue->device->backend->destroy_queue(queue);
     *queue = (pxl_queue){0};
 }
@@ -44,6 +47,8 @@ pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy)
         simplest.row_bytes = simplest.to_pitch = simplest.from_pitch = copy->row_bytes * copy->rows;
         simplest.rows = 1;
     }
+    if (!copy->to.host && pxl_path_from(queue->device, copy->from) == PXL_UPLOAD_STAGED)
+        return pxl_copy_staged(queue, &simplest);
     return ON_DEVICE(queue->device, copy(queue, &simplest));
 }
 
@@ -98,24 +103,32 @@ pxl_status pxl_queue_launch(pxl_queue *queue, const pxl_launch *launch)
     return pxl_launch_in_slices(queue, launch);
 }
 
-pxl_status pxl_queue_follow(pxl_queue *queue, void *stream)
-{
-    if (!queue->device->backend->follow)
-        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "%s cannot wait for the caller's stream",
-                        queue->device->info.id);
-    return ON_DEVICE(queue->device, follow(queue, stream));
-}
-
 bool pxl_queue_is_idle(pxl_queue *queue)
 {
     return queue->device->backend->is_idle(queue);
 }
 
+/* Spinning is quickest, until it takes the cores from the threads that have work to queue. */
+static pxl_status wait_for_work(pxl_queue *queue)
+{
+    pxl_device *device = queue->device;
+    if (!device->limits.has_streams)
+        return device->backend->finish(queue);
+    const bool sleeps = atomic_fetch_sub(&device->spinners_left, 1) <= 0 &&
+                        pxl_queue_record(queue, PXL_SLEEPING, &queue->drained) == PXL_OK;
+    if (sleeps)
+        atomic_fetch_add(&device->spinners_left, 1);
+    const pxl_status status =
+        sleeps ? device->backend->wait(&queue->drained) : device->backend->finish(queue);
+    if (!sleeps)
+        atomic_fetch_add(&device->spinners_left, 1);
+    return status;
+}
+
 pxl_status pxl_queue_finish(pxl_queue *queue)
 {
     /* Even on a lost device, so that the driver lets go of the host's memory. */
-    const pxl_status status =
-        pxl_device_watch(queue->device, queue->device->backend->finish(queue));
+    const pxl_status status = pxl_device_watch(queue->device, wait_for_work(queue));
     PXL_TRY(pxl_device_check(queue->device));
     return status;
 }

@@ -31,22 +31,33 @@ static pxl_status copy_plane(pxl_queue *queue, const pxl_plane *to, const pxl_pl
     return PXL_OK;
 }
 
+pxl_status pxl_queue_await_image(pxl_queue *queue, const pxl_image *image)
+{
+    /* A stream that was handed the image has itself been made to wait for it. */
+    if (image->has_stream)
+        return pxl_queue_follow(queue, image->stream);
+    return image->ready ? pxl_queue_await(queue, image->ready) : PXL_OK;
+}
+
 static pxl_status copy_planes(pxl_queue *queue, const pxl_image *to, const pxl_image *from)
 {
-    if (from->has_stream)
-        PXL_TRY(pxl_queue_follow(queue, from->stream));
-    if (to->has_stream)
-        PXL_TRY(pxl_queue_follow(queue, to->stream));
     for (unsigned i = 0; i < to->plane_count; i++)
         PXL_TRY(copy_plane(queue, &to->planes[i], &from->planes[i]));
     return PXL_OK;
+}
+
+pxl_status pxl_queue_copy_image(pxl_queue *queue, const pxl_image *to, const pxl_image *from)
+{
+    PXL_TRY(pxl_queue_await_image(queue, from));
+    PXL_TRY(pxl_queue_await_image(queue, to));
+    return copy_planes(queue, to, from);
 }
 
 static pxl_status copy_on_device(pxl_device *device, const pxl_image *to, const pxl_image *from)
 {
     pxl_queue queue;
     PXL_TRY(pxl_queue_create(device, &queue));
-    pxl_status status = copy_planes(&queue, to, from);
+    pxl_status status = pxl_queue_copy_image(&queue, to, from);
     if (status == PXL_OK)
         status = pxl_queue_finish(&queue);
     pxl_queue_destroy(&queue);

@@ -189,9 +189,13 @@ void pxl_image_destroy(pxl_image **image)
 {
     if (!image || !*image)
         return;
-    free_memory(*image);
-    pxl_device_close(&(*image)->device);
-    free(*image);
+    if ((*image)->destroy) {
+        (*image)->destroy(*image);
+    } else {
+        free_memory(*image);
+        pxl_device_close(&(*image)->device);
+        free(*image);
+    }
     *image = NULL;
 }
 

@@ -25,7 +25,9 @@ struct pxl_image {
     pxl_device *device; /* null for plain host memory */
     bool has_stream;    /* the pixels are complete only once `stream` gets this far */
     void *stream;
-    pxl_buffer allocation; /* empty if the memory is the caller's */
+    const pxl_event *ready;            /* or, if there is one, once this has happened */
+    pxl_buffer allocation;             /* empty if the memory is the caller's */
+    void (*destroy)(pxl_image *image); /* set where the struct is the start of a larger one */
 };
 
 /* Where a row starts in its plane's buffer. */
@@ -43,5 +45,11 @@ pxl_status pxl_image_import(pxl_device *device, const pxl_image_desc *desc, pxl_
 
 /* Refuses an image whose pixels neither `device` nor the host can read. */
 pxl_status pxl_image_check_reach(const pxl_image *image, const pxl_device *device);
+
+/* Makes later work on the queue wait for whatever produces the image. */
+pxl_status pxl_queue_await_image(pxl_queue *queue, const pxl_image *image);
+
+/* Between two images of one size and format that the queue's device or the host can reach. */
+pxl_status pxl_queue_copy_image(pxl_queue *queue, const pxl_image *to, const pxl_image *from);
 
 #endif

@@ -210,10 +210,10 @@ static pxl_status follow_producers(pxl_jpeg_job *job)
     const pxl_image *followed = NULL;
     for (size_t i = 0; i < state->pass.frame_count; i++) {
         const pxl_image *image = &job->frames[state->pass.first_frame + i].image;
-        if (image->has_stream && !(followed && followed->stream == image->stream)) {
-            PXL_TRY(pxl_queue_follow(&state->queue, image->stream));
-            followed = image;
-        }
+        if (image->has_stream && followed && followed->stream == image->stream)
+            continue;
+        PXL_TRY(pxl_queue_await_image(&state->queue, image));
+        followed = image->has_stream ? image : followed;
     }
     return PXL_OK;
 }

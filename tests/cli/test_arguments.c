@@ -46,7 +46,7 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
         {"info", "an input is needed"},
         {"devices cpu", "does not take 'cpu'"},
         {"bench", "pixlane bench jpeg"},
-        {"bench ingest", "no 'ingest' benchmark"},
+        {"bench filters", "no 'filters' benchmark"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const outcome got = shell(text_of("pixlane %s", cases[i][0]));

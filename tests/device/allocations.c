@@ -115,7 +115,7 @@ static void clean_up(job *work)
 {
     pxl_jpeg_encoder_destroy(&work->encoder);
     pxl_image_destroy(&work->on_device);
-    assert_int_equal(work->device->usage.device_bytes + work->device->usage.pinned_bytes, 0);
+    assert_int_equal(work->device->usage.device_bytes, 0);
 }
 
 TEST(each_allocation_of_a_job_may_fail)
@@ -142,6 +142,8 @@ TEST(each_allocation_of_a_job_may_fail)
 
     const int blocks_before = blocks;
     const int objects_before = objects;
+    /* The device keeps its ring for staging. */
+    const uint64_t pinned_before = work.device->usage.pinned_bytes;
     int spared = 0;
     for (;; spared++) {
         countdown = spared;
@@ -153,6 +155,7 @@ TEST(each_allocation_of_a_job_may_fail)
         clean_up(&work);
         assert_int_equal(blocks, blocks_before);
         assert_int_equal(objects, objects_before);
+        assert_int_equal(work.device->usage.pinned_bytes, pinned_before);
     }
     assert_true(spared >= 8);
     clean_up(&work);

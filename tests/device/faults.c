@@ -66,6 +66,88 @@ TEST(each_opencl_call_may_run_out_of_memory)
     fail_each_call("opencl", opencl_stand_in, -4);
 }
 
+static void count_release(void *count)
+{
+    ++*(unsigned *)count;
+}
+
+static pxl_status upload_and_check(pxl_device *device, const picture *made, const char *why)
+{
+    pxl_image *lent = NULL;
+    pxl_image *arrived = NULL;
+    pxl_uploader *uploader = NULL;
+    pxl_jpeg_encoder *encoder = NULL;
+    unsigned releases = 0;
+    pxl_bytes file = {0};
+    pxl_status status = pxl_image_lend(device, &made->desc, NULL, &lent);
+    const char *given;
+    if (why && pxl_upload_path_of(lent, device, &given) != PXL_UPLOAD_STAGED)
+        FAIL("it is not staged");
+    if (why)
+        assert_contains(given, why);
+    status = status ? status : pxl_uploader_create(device, NULL, &uploader);
+    status = status ? status : pxl_upload(uploader, lent, count_release, &releases, &arrived);
+    status = status ? status : pxl_jpeg_encoder_create(device, NULL, &encoder);
+    status = status ? status : pxl_jpeg_encode(encoder, arrived, NULL, &file);
+    if (status == PXL_OK)
+        assert_file_is_right(file, made, NULL);
+    pxl_jpeg_encoder_destroy(&encoder);
+    pxl_uploader_destroy(&uploader);
+    assert_int_equal(releases, arrived != NULL);
+    pxl_image_destroy(&arrived);
+    pxl_image_destroy(&lent);
+    return status;
+}
+
+TEST(memory_that_cannot_be_registered_is_staged_and_says_why)
+{
+    picture made = picture_make((picture_spec){1280, 720, .format = PXL_FORMAT_NV12});
+    pxl_device *device;
+    assert_ok(pxl_device_open("cuda", NULL, &device));
+    cuda_stand_in->fault = (struct fault){"cuMemHostRegister_v2", 1, .repeats = true};
+    assert_ok(upload_and_check(device, &made, "cannot pin this kind of mapping"));
+    cuda_stand_in->fault = (struct fault){"cuMemHostRegister_v2", 2, .repeats = true};
+    assert_ok(upload_and_check(device, &made, "(CUDA error 2)"));
+    pxl_device_close(&device);
+    assert_ok(pxl_device_open("opencl", NULL, &device));
+    opencl_stand_in->fault = (struct fault){"map", .result = -12};
+    assert_ok(upload_and_check(device, &made, "check ulimit -l"));
+    pxl_device_close(&device);
+    picture_free(&made);
+}
+
+/* Lending the picture twice makes the second loan a staged one. */
+static void fail_each_call_of_an_upload(const char *name, stand_in_state *driver, int result,
+                                        bool is_staged)
+{
+    picture made = picture_make((picture_spec){200, 100, .format = PXL_FORMAT_RGB8});
+    bool has_fired = true;
+    for (unsigned spared = 0; has_fired; spared++) {
+        pxl_device *device;
+        pxl_image *first = NULL;
+        assert_ok(pxl_device_open(name, NULL, &device));
+        if (is_staged)
+            assert_ok(pxl_image_lend(device, &made.desc, NULL, &first));
+        driver->fault = (struct fault){"*", result, .spared = spared};
+        (void)expect_lack_of_memory(upload_and_check(device, &made, NULL));
+        has_fired = driver->fault.has_fired;
+        driver->fault = (struct fault){0};
+        assert_ok(upload_and_check(device, &made, is_staged ? "another lent image" : NULL));
+        pxl_image_destroy(&first);
+        pxl_device_close(&device);
+        assert_int_equal(driver->objects, 0);
+    }
+    picture_free(&made);
+}
+
+TEST(each_call_of_an_upload_may_run_out_of_memory)
+{
+    for (int is_staged = 0; is_staged < 2; is_staged++) {
+        fail_each_call_of_an_upload("cuda", cuda_stand_in, CUDA_OUT_OF_MEMORY, is_staged);
+        fail_each_call_of_an_upload("opencl", opencl_stand_in, -4, is_staged);
+    }
+}
+
 /* The driver goes wrong once and then acts as if nothing had happened, which real ones do too. */
 static void lose_device(const char *name, stand_in_state *driver, struct fault fault,
                         const char *words)
@@ -199,6 +281,8 @@ int main(void)
     const struct CMUnitTest tests[] = {
         STAND_IN_TEST(each_cuda_call_may_run_out_of_memory),
         STAND_IN_TEST(each_opencl_call_may_run_out_of_memory),
+        STAND_IN_TEST(memory_that_cannot_be_registered_is_staged_and_says_why),
+        STAND_IN_TEST(each_call_of_an_upload_may_run_out_of_memory),
         STAND_IN_TEST(a_lost_device_stays_lost_until_it_is_opened_again),
         STAND_IN_TEST(where_cuda_cannot_recover_the_message_says_to_restart),
         STAND_IN_TEST(every_driver_result_has_a_cause_a_fix_and_its_code),

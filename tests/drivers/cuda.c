@@ -144,6 +144,19 @@ int cuMemFreeHost(void *memory)
     return release_object(memory);
 }
 
+int cuMemHostRegister_v2(void *memory, size_t size, unsigned flags)
+{
+    NEEDS_CONTEXT();
+    stand_in.objects++;
+    return 0;
+}
+
+int cuMemHostUnregister(void *memory)
+{
+    stand_in.objects--;
+    return 0;
+}
+
 /* Every address is unknown to it. */
 int cuPointerGetAttributes(unsigned count, int *attributes, void **values, cuda_address address)
 {
@@ -207,6 +220,8 @@ SUCCEEDS(cuStreamQuery, void *stream)
 SUCCEEDS(cuStreamSynchronize, void *stream)
 SUCCEEDS(cuStreamWaitEvent, void *stream, void *event, unsigned flags)
 SUCCEEDS(cuEventRecord, void *event, void *stream)
+SUCCEEDS(cuEventQuery, void *event)
+SUCCEEDS(cuEventSynchronize, void *event)
 #ifndef LACKS_A_FUNCTION
 SUCCEEDS(cuFuncSetAttribute, void *function, int attribute, int value)
 #endif

@@ -28,6 +28,22 @@ static cl_int describe_event(cl_event event, cl_event_info question, ANSWER_PARA
                                                          : CL_INVALID_VALUE;
 }
 
+static cl_int retain_event(cl_event event)
+{
+    ((object *)event)->references++;
+    return CL_SUCCESS;
+}
+
+static cl_int wait_for_events(cl_uint count, const cl_event *events)
+{
+    return fault_in(__func__);
+}
+
+static cl_int barrier(cl_command_queue queue, EVENTS)
+{
+    return give_event(queue, event);
+}
+
 static cl_int finish(cl_command_queue queue)
 {
     return fault_in(__func__);
@@ -159,6 +175,9 @@ void add_queue_functions(void)
     dispatch.clReleaseCommandQueue = (cl_int(*)(cl_command_queue))release_handle;
     dispatch.clReleaseEvent = (cl_int(*)(cl_event))release_handle;
     dispatch.clGetEventInfo = describe_event;
+    dispatch.clRetainEvent = retain_event;
+    dispatch.clWaitForEvents = wait_for_events;
+    dispatch.clEnqueueBarrierWithWaitList = barrier;
     dispatch.clFinish = finish;
     dispatch.clFlush = flush;
     dispatch.clEnqueueReadBuffer = read_bytes;

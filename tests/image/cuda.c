@@ -52,15 +52,78 @@ static void hold_stream(void *argument)
     usleep(100000);
 }
 
-TEST(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host)
+static void hold_at(gate *held, void *stream)
 {
-    enter_cuda();
     int (*launch_host_function)(void *stream, void (*run)(void *), void *argument);
     char why[256];
     void *symbol =
         pxl_library_symbol(pxl_library_open("libcuda.so.1", why, sizeof why), "cuLaunchHostFunc");
     assert_non_null(symbol);
     memcpy(&launch_host_function, &symbol, sizeof symbol);
+    assert_int_equal(launch_host_function(stream, hold_stream, held), 0);
+}
+
+/* The consumer's work is a copy, held up behind a gate while later frames are uploaded. */
+TEST(an_uploaded_frame_is_the_consumers_until_its_stream_has_passed)
+{
+    enter_cuda();
+    pxl_uploader *uploader;
+    pxl_image *frames[2];
+    pxl_image *arrived;
+    pxl_image_desc desc = frame_at(0);
+    assert_ok(pxl_uploader_create(
+        target, &(pxl_uploader_options){sizeof(pxl_uploader_options), .max_frames = 2}, &uploader));
+    for (int i = 0; i < 2; i++) {
+        assert_ok(pxl_uploader_borrow(uploader, &desc, &frames[i]));
+        assert_ok(pxl_image_describe(frames[i], &desc));
+        memset(desc.planes[0], 1 + i, FRAME_BYTES);
+    }
+    uint8_t *seen;
+    void *stream;
+    assert_int_equal(pxl_cuda.cuMemHostAlloc((void **)&seen, FRAME_BYTES, 0), 0);
+    assert_int_equal(pxl_cuda.cuStreamCreate(&stream, CUDA_STREAM_NON_BLOCKING), 0);
+
+    static gate held;
+    for (int is_held = 0; is_held < 2; is_held++) {
+        memset(seen, 0, FRAME_BYTES);
+        assert_ok(pxl_upload(uploader, frames[0], NULL, NULL, &arrived));
+        assert_ok(pxl_cuda_hand_over(arrived, stream));
+        assert_ok(pxl_image_describe(arrived, &desc));
+        if (is_held)
+            hold_at(&held, stream);
+        assert_int_equal(
+            pxl_cuda.cuMemcpyAsync((uintptr_t)seen, (uintptr_t)desc.planes[0], FRAME_BYTES, stream),
+            0);
+        pxl_image_destroy(&arrived);
+        atomic_store(&held.is_open, is_held);
+        for (int i = 0; i < 4; i++) {
+            assert_ok(pxl_upload(uploader, frames[1], NULL, NULL, &arrived));
+            pxl_image_destroy(&arrived);
+        }
+        assert_int_equal(pxl_cuda.cuStreamSynchronize(stream), 0);
+        assert_int_equal(seen[0], 1);
+        assert_memory_equal(seen, seen + 1, FRAME_BYTES - 1);
+    }
+    assert_false(atomic_load(&held.timed_out));
+
+    /* Memory that other code has pinned needs no staging. */
+    pxl_image *wrapped;
+    desc = frame_at((uintptr_t)seen);
+    assert_ok(pxl_image_wrap(&desc, &wrapped));
+    assert_int_equal(pxl_upload_path_of(wrapped, target, NULL), PXL_UPLOAD_PINNED);
+    assert_fails(pxl_cuda_hand_over(wrapped, stream), PXL_ERROR_ARGUMENT, "from pxl_upload()");
+    pxl_image_destroy(&wrapped);
+    pxl_image_destroy(&frames[0]);
+    pxl_image_destroy(&frames[1]);
+    pxl_uploader_destroy(&uploader);
+    pxl_cuda.cuStreamDestroy(stream);
+    pxl_cuda.cuMemFreeHost(seen);
+    leave_cuda();
+}
+
+TEST(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host)
+{
+    enter_cuda();
     picture made = picture_make((picture_spec){WIDTH, HEIGHT, .format = PXL_FORMAT_RGB8});
     picture_move_to(&made, target);
     cuda_address frame;
@@ -80,7 +143,7 @@ TEST(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host)
     assert_ok(pxl_jpeg_receive(encoder, &file));
 
     static gate held;
-    assert_int_equal(launch_host_function(stream, hold_stream, &held), 0);
+    hold_at(&held, stream);
     assert_int_equal(
         pxl_cuda.cuMemcpyAsync(frame, (uintptr_t)made.device_memory[0].handle, FRAME_BYTES, stream),
         0);
@@ -141,6 +204,7 @@ int main(int argc, char **argv)
 {
     (void)argc;
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(an_uploaded_frame_is_the_consumers_until_its_stream_has_passed),
         cmocka_unit_test(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host),
         cmocka_unit_test(wrong_pointers_are_refused_before_a_kernel_sees_them),
         cmocka_unit_test(only_a_cuda_device_wraps_cuda_memory),

@@ -10,6 +10,7 @@ enum {
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_NO_DEVICE = 100,
     CUDA_NOT_READY = 600,
+    CUDA_ALREADY_REGISTERED = 712,
 
     CUDA_DEVICE_MAX_THREADS = 1,
     CUDA_DEVICE_MAX_SHARED = 8,
@@ -34,7 +35,9 @@ enum {
     CUDA_MEMORY_DEVICE = 2,
     CUDA_HOST_PORTABLE = 1,
     CUDA_HOST_MAPPED = 2,
+    CUDA_REGISTER_READ_ONLY = 8,
     CUDA_STREAM_NON_BLOCKING = 1,
+    CUDA_EVENT_SLEEPS = 1,
     CUDA_EVENT_NO_TIMING = 2,
 };
 
@@ -77,6 +80,8 @@ typedef struct cuda_copy_2d {
     X(cuMemFree, _v2, cuda_address address) \
     X(cuMemHostAlloc, , void **memory, size_t size, unsigned flags) \
     X(cuMemFreeHost, , void *memory) \
+    X(cuMemHostRegister, _v2, void *memory, size_t size, unsigned flags) \
+    X(cuMemHostUnregister, , void *memory) \
     X(cuPointerGetAttributes, , unsigned count, int *attributes, void **values, cuda_address address) \
     X(cuMemcpyAsync, , cuda_address to, cuda_address from, size_t size, void *stream) \
     X(cuMemcpy2DAsync, _v2, const cuda_copy_2d *copy, void *stream) \
@@ -89,6 +94,8 @@ typedef struct cuda_copy_2d {
     X(cuEventCreate, , void **event, unsigned flags) \
     X(cuEventDestroy, _v2, void *event) \
     X(cuEventRecord, , void *event, void *stream) \
+    X(cuEventQuery, , void *event) \
+    X(cuEventSynchronize, , void *event) \
     X(cuModuleLoadData, , void **module, const void *image) \
     X(cuModuleUnload, , void *module) \
     X(cuModuleGetFunction, , void **function, void *module, const char *name) \

@@ -81,6 +81,25 @@ static pxl_status opencl_allocate(pxl_device *device, pxl_buffer *buffer)
     return pxl_opencl_status(result, "the allocation");
 }
 
+/* The same trick on the caller's memory. The device never touches the buffer itself, and mapping it
+ * to be overwritten keeps a driver from copying anything back. */
+static pxl_status opencl_register(pxl_device *device, pxl_buffer *buffer)
+{
+    const opencl_device *own = device->state;
+    int result = 0;
+    buffer->handle =
+        pxl_opencl.clCreateBuffer(own->context, OPENCL_MEMORY_READ_WRITE | OPENCL_MEMORY_OF_CALLER,
+                                  buffer->size, buffer->host, &result);
+    if (result == 0) {
+        pxl_opencl.clEnqueueMapBuffer(own->mapping_queue, buffer->handle, true,
+                                      OPENCL_MAP_TO_OVERWRITE, 0, buffer->size, 0, NULL, NULL,
+                                      &result);
+        if (result != 0)
+            pxl_opencl.clReleaseMemObject(buffer->handle);
+    }
+    return pxl_opencl_status(result, "pinning it");
+}
+
 const pxl_backend pxl_opencl_backend = {
     .name = "opencl",
     .code = "OpenCL C 1.2, compiled on first use",
@@ -89,6 +108,7 @@ const pxl_backend pxl_opencl_backend = {
     .open = opencl_open,
     .close = opencl_close,
     .allocate = opencl_allocate,
+    .register_memory = opencl_register,
     .free = opencl_free,
     .load_module = pxl_opencl_load_module,
     .release_kernel = pxl_opencl_release_kernel,
@@ -101,4 +121,10 @@ const pxl_backend pxl_opencl_backend = {
     .launch = pxl_opencl_launch,
     .is_idle = pxl_opencl_is_idle,
     .finish = pxl_opencl_finish,
+    .create_event = pxl_opencl_create_event,
+    .destroy_event = pxl_opencl_destroy_event,
+    .record = pxl_opencl_record,
+    .await = pxl_opencl_await,
+    .has_happened = pxl_opencl_has_happened,
+    .wait = pxl_opencl_wait,
 };

@@ -38,4 +38,11 @@ pxl_status pxl_opencl_launch(pxl_queue *queue, const pxl_launch *launch, uint32_
 bool pxl_opencl_is_idle(pxl_queue *queue);
 pxl_status pxl_opencl_finish(pxl_queue *queue);
 
+pxl_status pxl_opencl_create_event(pxl_event *event, pxl_waiting waiting);
+void pxl_opencl_destroy_event(pxl_event *event);
+pxl_status pxl_opencl_record(pxl_queue *queue, pxl_event *event);
+pxl_status pxl_opencl_await(pxl_queue *queue, const pxl_event *event);
+bool pxl_opencl_has_happened(const pxl_event *event);
+pxl_status pxl_opencl_wait(const pxl_event *event);
+
 #endif

@@ -35,8 +35,10 @@ enum {
 
     OPENCL_CONTEXT_PLATFORM = 0x1084,
     OPENCL_MEMORY_READ_WRITE = 1,
+    OPENCL_MEMORY_OF_CALLER = 8,
     OPENCL_MEMORY_ON_HOST = 16,
     OPENCL_MAP_READ_WRITE = 3,
+    OPENCL_MAP_TO_OVERWRITE = 4,
     OPENCL_PROGRAM_BINARY_SIZES = 0x1165,
     OPENCL_PROGRAM_BINARIES = 0x1166,
     OPENCL_PROGRAM_BUILD_LOG = 0x1183,
@@ -76,7 +78,10 @@ enum {
     X(int, clSetKernelArg, void *kernel, uint32_t index, size_t size, const void *value) \
     X(int, clReleaseKernel, void *kernel) \
     X(int, clGetEventInfo, void *event, OPENCL_ANSWER) \
+    X(int, clRetainEvent, void *event) \
     X(int, clReleaseEvent, void *event) \
+    X(int, clWaitForEvents, uint32_t count, void *const *events) \
+    X(int, clEnqueueBarrierWithWaitList, void *queue, OPENCL_EVENTS) \
     X(int, clFlush, void *queue) \
     X(int, clFinish, void *queue) \
     X(int, clEnqueueReadBuffer, void *queue, void *memory, uint32_t blocks, size_t offset, \

@@ -165,27 +165,73 @@ pxl_status pxl_opencl_launch(pxl_queue *queue, const pxl_launch *launch, uint32_
 }
 
 /* Positive while there is work, zero when it is done, and negative if it failed. */
-static int progress_of(const opencl_queue *own)
+static int progress_of(void *event)
 {
     int status = 0;
-    const int result = own->event ? pxl_opencl.clGetEventInfo(own->event, OPENCL_EVENT_STATUS,
-                                                              sizeof status, &status, NULL)
-                                  : 0;
+    const int result =
+        event ? pxl_opencl.clGetEventInfo(event, OPENCL_EVENT_STATUS, sizeof status, &status, NULL)
+              : 0;
     return result != 0 ? result : status;
 }
 
 bool pxl_opencl_is_idle(pxl_queue *queue)
 {
-    return progress_of(queue->handle) <= 0;
+    return progress_of(((const opencl_queue *)queue->handle)->event) <= 0;
 }
 
 pxl_status pxl_opencl_finish(pxl_queue *queue)
 {
     opencl_queue *own = queue->handle;
     int result = pxl_opencl.clFinish(own->handle);
-    const int progress = progress_of(own);
+    const int progress = progress_of(own->event);
     if (result == 0 && progress < 0)
         result = progress;
     keep_event(own, NULL);
+    return pxl_opencl_queue_status(result, "work on the device");
+}
+
+/* An event of ours holds that of the last piece of work before it, or null. */
+pxl_status pxl_opencl_create_event(pxl_event *event, pxl_waiting waiting)
+{
+    (void)waiting;
+    event->handle = NULL;
+    return PXL_OK;
+}
+
+void pxl_opencl_destroy_event(pxl_event *event)
+{
+    if (event->handle)
+        pxl_opencl.clReleaseEvent(event->handle);
+}
+
+pxl_status pxl_opencl_record(pxl_queue *queue, pxl_event *event)
+{
+    void *last = ((const opencl_queue *)queue->handle)->event;
+    if (last)
+        PXL_TRY(pxl_opencl_status(pxl_opencl.clRetainEvent(last), "recording an event"));
+    pxl_opencl_destroy_event(event);
+    event->handle = last;
+    return PXL_OK;
+}
+
+pxl_status pxl_opencl_await(pxl_queue *queue, const pxl_event *event)
+{
+    if (!event->handle)
+        return PXL_OK;
+    opencl_queue *own = queue->handle;
+    void *barrier = NULL;
+    const int result =
+        pxl_opencl.clEnqueueBarrierWithWaitList(own->handle, 1, &event->handle, &barrier);
+    return pxl_opencl_queue_status(start_work(own, result, barrier), "waiting for an upload");
+}
+
+bool pxl_opencl_has_happened(const pxl_event *event)
+{
+    return progress_of(event->handle) <= 0;
+}
+
+pxl_status pxl_opencl_wait(const pxl_event *event)
+{
+    const int result = event->handle ? pxl_opencl.clWaitForEvents(1, &event->handle) : 0;
     return pxl_opencl_queue_status(result, "work on the device");
 }

@@ -1,6 +1,6 @@
 /* pixlane bench jpeg: the encoder's throughput and latency. The clock stops when the whole file is
  * in host memory. Frames take turns, so that none sits in a cache. */
-#include "commands.h"
+#include "bench/bench.h"
 
 #include "base/checked.h"
 #include "drivers.h"
@@ -8,8 +8,6 @@
 
 #include <inttypes.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 
 #define MOST_IMAGES 16
 #define ENOUGH_PIXELS 100000000
@@ -57,16 +55,8 @@ static pxl_status read_frames(bench *self, pxl_source *source)
 
 static pxl_status load_input(bench *self)
 {
-    pxl_source_options options = source_options_of(self->given);
-    options.max_frames = 0;
-    if (strcmp(self->input, "test:") == 0) {
-        options.width = options.width ? options.width : 3840;
-        options.height = options.height ? options.height : 2160;
-        if (!options.format && !options.range)
-            options.range = PXL_RANGE_FULL;
-    }
     pxl_source *source;
-    TRY(pxl_source_open(self->input, &options, &source));
+    TRY(open_bench_input(self->given, self->input, PXL_FORMAT_YUV420P, &source));
     const pxl_status status = read_frames(self, source);
     pxl_source_close(&source);
     return status;
@@ -83,54 +73,18 @@ static pxl_status place_images(bench *self, pxl_memory memory)
 {
     for (size_t i = 0; i < image_count(self); i++) {
         const pxl_image *original = pxl_frame_image(self->frames[i % pxl_max(self->count, 1)], 0);
-        pxl_image_desc desc = {.struct_size = sizeof desc};
-        TRY(pxl_image_describe(original, &desc));
-        memset(desc.planes, 0, sizeof desc.planes);
-        memset(desc.pitches, 0, sizeof desc.pitches);
-        desc.memory = memory;
         pxl_image_destroy(&self->images[i]);
-        TRY(pxl_image_create(self->device, &desc, &self->images[i]));
-        TRY(pxl_image_copy(self->images[i], original));
+        TRY(duplicate_image(self->device, original, memory, &self->images[i]));
     }
     return PXL_OK;
 }
 
-static pxl_status compare_with(bench *self, pxl_jpeg_encoder *reference)
+static pxl_status check_first_file(bench *self)
 {
-    const pxl_jpeg_options *options = &self->given->jpeg;
-    pxl_bytes expected;
     pxl_bytes file;
-    TRY(pxl_jpeg_encode(reference, pxl_frame_image(self->frames[0], 0), options, &expected));
-    TRY(pxl_jpeg_encode(self->encoder, self->images[0], options, &file));
+    TRY(pxl_jpeg_encode(self->encoder, self->images[0], &self->given->jpeg, &file));
     self->file_size = file.size;
-    if (file.size != expected.size || memcmp(file.data, expected.data, file.size) != 0)
-        return FAIL(PXL_ERROR_DEVICE, "the device's file differs from the CPU's, so its speed "
-                                      "would mean nothing; please report this");
-    return PXL_OK;
-}
-
-static pxl_status check_against_cpu(bench *self)
-{
-    pxl_device *cpu;
-    pxl_jpeg_encoder *reference = NULL;
-    TRY(open_device("cpu", 0, false, &cpu));
-    pxl_status status = pxl_jpeg_encoder_create(cpu, NULL, &reference);
-    if (status == PXL_OK)
-        status = compare_with(self, reference);
-    pxl_jpeg_encoder_destroy(&reference);
-    pxl_device_close(&cpu);
-    return status;
-}
-
-static int compare_doubles(const void *a, const void *b)
-{
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-static double median(double *values, size_t count)
-{
-    qsort(values, count, sizeof *values, compare_doubles);
-    return values[count / 2];
+    return check_against_cpu(pxl_frame_image(self->frames[0], 0), &self->given->jpeg, file);
 }
 
 /* A round lasts for --frames, or else for a set time and at least `least` frames. */
@@ -181,7 +135,7 @@ static pxl_status measure(bench *self)
     TRY(pxl_jpeg_encoder_create(self->device, NULL, &self->encoder));
     for (size_t i = 0; i < PXL_COUNT(places); i++) {
         TRY(place_images(self, places[i].memory));
-        TRY(check_against_cpu(self));
+        TRY(check_first_file(self));
         double rates[1 + ROUNDS]; /* the first is a warm-up */
         for (size_t round = 0; round < PXL_COUNT(rates); round++)
             TRY(time_stream(self, &rates[round]));
@@ -229,49 +183,20 @@ static void print_json(const bench *self, const pxl_device_info *device)
     printf("\n]}\n");
 }
 
-static pxl_status check_call(const endpoint_list *words)
+pxl_status bench_jpeg(const settings *given, const char *input)
 {
-    if (words->count == 0)
-        return WRONG_CALL("name what to measure: 'pixlane bench jpeg'");
-    if (strcmp(words->items[0].name, "jpeg") != 0)
-        return WRONG_CALL("this version has no '%s' benchmark; did you mean 'jpeg'?",
-                          words->items[0].name);
-    return words->count <= 2 ? PXL_OK : WRONG_CALL("'pixlane bench jpeg' takes at most one input");
-}
-
-static int run_bench(const arguments *given)
-{
-    const endpoint_list *words = &given->inputs;
-    bench self = {.given = &given->global,
-                  .input = words->count > 1 ? words->items[1].name : "test:"};
+    bench self = {.given = given, .input = input};
     pxl_device_info device = {.struct_size = sizeof device};
-    pxl_status status = check_call(words);
-    if (status == PXL_OK)
-        status = measure(&self);
+    pxl_status status = measure(&self);
     if (status == PXL_OK)
         status = pxl_device_describe(self.device, &device);
     if (status == PXL_OK)
-        (given->global.json ? print_json : print_text)(&self, &device);
+        (given->json ? print_json : print_text)(&self, &device);
     pxl_jpeg_encoder_destroy(&self.encoder);
     for (size_t i = 0; i < MOST_IMAGES; i++) {
         pxl_image_destroy(&self.images[i]);
         pxl_frame_release(&self.frames[i]);
     }
     pxl_device_close(&self.device);
-    return conclude(status);
+    return status;
 }
-
-const command bench_command = {
-    .name = "bench",
-    .bit = FOR_BENCH,
-    .run = run_bench,
-    .usage = "jpeg [INPUT] [options] [--json]",
-    .summary = "Measure the JPEG encoder's throughput and latency",
-    .details =
-        "Without an INPUT it encodes test: at 3840x2160 as full-range 4:2:0. Each figure is a\n"
-        "median. --frames sets the length of each round, which is otherwise 0.2 s.\n\n"
-        "Examples:\n"
-        "  pixlane bench jpeg\n"
-        "  pixlane bench jpeg --size 1920x1080 --format nv12 --optimize --json\n"
-        "  pixlane bench jpeg photo.png --device cpu\n",
-};

@@ -1,0 +1,218 @@
+#include "device/staging.h"
+
+#include "base/checked.h"
+#include "device/backend.h"
+#include "device/cpu/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#if PXL_BUILDS_AVX2
+#include <immintrin.h>
+#endif
+
+static uint64_t tune(const char *name, uint64_t usual)
+{
+    const char *value = getenv(name);
+    return value ? strtoull(value, NULL, 10) : usual;
+}
+static uint64_t CHUNK_BYTES, MOST_THREADS, CHUNKS_PER_THREAD, LONE_PIECE_BYTES;
+#define CHUNK_PITCH (CHUNK_BYTES + 4096)
+/* Below this the driver's own copy is as quick. */
+#define LEAST_STAGED_BYTES (64 << 10)
+
+typedef struct chunk {
+    pxl_mutex lock;
+    pxl_event sent;
+} chunk;
+
+struct pxl_staging {
+    pxl_device *device;
+    pxl_pool *threads;
+    pxl_buffer ring;
+    atomic_size_t next;
+    atomic_uint copies; /* that are being staged now */
+    size_t chunk_count;
+    chunk chunks[];
+};
+
+pxl_upload_path pxl_path_from(pxl_device *device, pxl_buffer from)
+{
+    if (from.memory == PXL_MEMORY_DEVICE || pxl_device_pool(device))
+        return PXL_UPLOAD_NONE;
+    if (from.memory == PXL_MEMORY_PINNED)
+        return PXL_UPLOAD_PINNED;
+    if (from.lent_for != PXL_UPLOAD_NONE)
+        return from.lent_for;
+    if (from.size < LEAST_STAGED_BYTES)
+        return PXL_UPLOAD_PAGEABLE;
+    const bool is_pinned = device->backend->is_pinned && device->backend->is_pinned(device, from);
+    return is_pinned ? PXL_UPLOAD_PINNED : PXL_UPLOAD_STAGED;
+}
+
+void pxl_staging_destroy(pxl_staging *staging)
+{
+    if (!staging)
+        return;
+    if (staging->threads)
+        pxl_pool_destroy(staging->threads);
+    for (size_t i = 0; i < staging->chunk_count; i++) {
+        pxl_event_destroy(&staging->chunks[i].sent);
+        pxl_mutex_destroy(&staging->chunks[i].lock);
+    }
+    pxl_buffer_free(staging->device, &staging->ring);
+    free(staging);
+}
+
+static pxl_status create_staging(pxl_device *device)
+{
+    CHUNK_BYTES = tune("T_CHUNK", 4096) << 10;
+    MOST_THREADS = tune("T_THREADS", 8);
+    CHUNKS_PER_THREAD = tune("T_COUNT", 2);
+    LONE_PIECE_BYTES = tune("T_LONE", 1024) << 10;
+    const unsigned threads = pxl_min(pxl_core_count(), MOST_THREADS);
+    const size_t count = (size_t)threads * CHUNKS_PER_THREAD;
+    pxl_staging *fresh = calloc(1, sizeof *fresh + count * sizeof(chunk));
+    if (!fresh)
+        return PXL_OUT_OF_MEMORY("staging uploads");
+    fresh->device = device;
+    fresh->chunk_count = count;
+    for (size_t i = 0; i < count; i++)
+        pxl_mutex_init(&fresh->chunks[i].lock);
+    pxl_status status = pxl_pool_create(threads - 1, &fresh->threads);
+    if (status == PXL_OK)
+        status = pxl_buffer_allocate(device, PXL_MEMORY_PINNED, count * CHUNK_PITCH, &fresh->ring);
+    if (status == PXL_OK)
+        atomic_store(&device->staging, fresh);
+    else
+        pxl_staging_destroy(fresh);
+    return status;
+}
+
+static pxl_status need_staging(pxl_device *device)
+{
+    if (atomic_load(&device->staging))
+        return PXL_OK;
+    pxl_mutex_lock(&device->loading);
+    const pxl_status status = atomic_load(&device->staging) ? PXL_OK : create_staging(device);
+    pxl_mutex_unlock(&device->loading);
+    return status;
+}
+
+#if PXL_BUILDS_AVX2
+/* A capture card's memory is often write-combined, where only streaming loads are fast. Streaming
+ * stores spare reading a chunk in order to overwrite it. Both need alignment. */
+static PXL_TARGET_AVX2 void copy_streaming(uint8_t *to, const uint8_t *from, size_t size)
+{
+    size_t done = pxl_min(size, -(uintptr_t)from % PXL_CACHE_LINE);
+    memcpy(to, from, done);
+    const bool is_aligned = (uintptr_t)(to + done) % sizeof(__m256i) == 0;
+    for (; done + PXL_CACHE_LINE <= size; done += PXL_CACHE_LINE) {
+        __m256i *line = (__m256i *)(to + done);
+        const __m256i low = _mm256_stream_load_si256((const __m256i *)(from + done));
+        const __m256i high = _mm256_stream_load_si256((const __m256i *)(from + done) + 1);
+        if (is_aligned) {
+            _mm256_stream_si256(line, low);
+            _mm256_stream_si256(line + 1, high);
+        } else {
+            _mm256_storeu_si256(line, low);
+            _mm256_storeu_si256(line + 1, high);
+        }
+    }
+    memcpy(to + done, from + done, size - done);
+    _mm_sfence();
+}
+#endif
+
+static void copy_row(uint8_t *to, const uint8_t *from, size_t size)
+{
+#if PXL_BUILDS_AVX2
+    if (pxl_has_avx2()) {
+        copy_streaming(to, from, size);
+        return;
+    }
+#endif
+    memcpy(to, from, size);
+}
+
+/* A piece is as many whole rows as fit a chunk, or a part of one row that does not. */
+typedef struct staged_copy {
+    const pxl_copy *whole;
+    pxl_staging *staging;
+    uint64_t piece_bytes;
+    uint64_t piece_rows;
+    uint64_t pieces_across;
+    pxl_mutex lock; /* guards the rest */
+    pxl_queue *queue;
+    pxl_kept_status failure;
+} staged_copy;
+
+static pxl_copy piece_of(const staged_copy *self, size_t index)
+{
+    const pxl_copy *whole = self->whole;
+    const uint64_t row = index / self->pieces_across * self->piece_rows;
+    const uint64_t byte = index % self->pieces_across * self->piece_bytes;
+    const uint64_t to = row * whole->to_pitch + byte;
+    const uint64_t from = row * whole->from_pitch + byte;
+    return (pxl_copy){pxl_buffer_slice(whole->to, to, whole->to.size - to),
+                      pxl_buffer_slice(whole->from, from, whole->from.size - from),
+                      pxl_min(self->piece_bytes, whole->row_bytes - byte),
+                      pxl_min(self->piece_rows, whole->rows - row),
+                      whole->to_pitch,
+                      whole->from_pitch};
+}
+
+static void stage_piece(void *context, size_t index)
+{
+    staged_copy *self = context;
+    pxl_staging *staging = self->staging;
+    pxl_copy piece = piece_of(self, index);
+    const size_t turn = atomic_fetch_add(&staging->next, 1) % staging->chunk_count;
+    chunk *own = &staging->chunks[turn];
+    /* As far into a cache line as the source, so that loads and stores are aligned together. */
+    const pxl_buffer room = pxl_buffer_slice(
+        staging->ring, turn * CHUNK_PITCH + (uintptr_t)piece.from.host % PXL_CACHE_LINE,
+        CHUNK_BYTES);
+    pxl_mutex_lock(&own->lock);
+    pxl_status status = pxl_event_wait(&own->sent);
+    for (uint64_t row = 0; row < piece.rows && status == PXL_OK; row++)
+        copy_row(room.host + row * piece.row_bytes, piece.from.host + row * piece.from_pitch,
+                 piece.row_bytes);
+    piece.from = room;
+    piece.from_pitch = piece.row_bytes;
+
+    pxl_mutex_lock(&self->lock);
+    if (status == PXL_OK)
+        status = pxl_queue_copy_rows(self->queue, &piece);
+    if (status == PXL_OK)
+        status = pxl_queue_record(self->queue, PXL_SPINNING, &own->sent);
+    if (status != PXL_OK) {
+        pxl_keep_status(&self->failure, status);
+        /* The chunk's event may not cover its transfer, or may be one that failed. */
+        pxl_queue_abandon(self->queue);
+        pxl_event_destroy(&own->sent);
+    }
+    pxl_mutex_unlock(&self->lock);
+    pxl_mutex_unlock(&own->lock);
+}
+
+pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy)
+{
+    PXL_TRY(need_staging(queue->device));
+    pxl_staging *staging = atomic_load(&queue->device->staging);
+    const uint64_t most = atomic_fetch_add(&staging->copies, 1) ? CHUNK_BYTES : LONE_PIECE_BYTES;
+    staged_copy self = {.whole = copy,
+                        .staging = staging,
+                        .piece_bytes = pxl_min(copy->row_bytes, most),
+                        .piece_rows = pxl_max(most / copy->row_bytes, 1),
+                        .pieces_across = pxl_divide_up(copy->row_bytes, most),
+                        .queue = queue};
+    pxl_task task = {.run = stage_piece,
+                     .context = &self,
+                     .count = self.pieces_across * pxl_divide_up(copy->rows, self.piece_rows)};
+    pxl_mutex_init(&self.lock);
+    pxl_pool_run(staging->threads, &task);
+    atomic_fetch_sub(&staging->copies, 1);
+    pxl_mutex_destroy(&self.lock);
+    return pxl_repeat_status(&self.failure);
+}
