@@ -5,6 +5,7 @@ target_link_libraries(pixlane-cli-parsers PUBLIC pixlane pixlane-base)
 
 add_executable(pixlane-cli
   bench/bench.c
+  bench/bus.c
   bench/cameras.c
   bench/ingest.c
   bench/jpeg.c

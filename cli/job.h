@@ -33,6 +33,7 @@ typedef struct job {
     size_t encoding_outputs; /* those that need a device */
     pxl_device *device;      /* null if none is needed or named */
     size_t worker_count;
+    size_t *turns; /* the inputs, in the order in which they are taken */
     stream_result *results;
     double seconds;
 

@@ -10,10 +10,11 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#define MOST_WORKERS 256
+#define MOST_PACED 256
 
 static pxl_status check_endpoints(const arguments *given)
 {
@@ -83,23 +84,55 @@ static pxl_status open_device_if_wanted(job *self)
     return open_device(global->device, global->memory, self->encoding_outputs > 0, &self->device);
 }
 
-/* Whether an input comes at its own pace, and so must not wait for another to end. */
+static bool starts_with(const char *name, const char *scheme)
+{
+    return strncasecmp(name, scheme, strlen(scheme)) == 0;
+}
+
+/* Its frames come whether or not they are read. */
 static bool is_live(const endpoint *input)
 {
-    struct stat about;
     if (strcmp(input->name, "test:") == 0)
         return input->settings.source.fps > 0;
+    return starts_with(input->name, "rtsp://") || starts_with(input->name, "rtsps://");
+}
+
+static bool is_pipe(const endpoint *input)
+{
+    struct stat about;
     return strcmp(input->name, "-") == 0 ||
            (stat(input->name, &about) == 0 && S_ISFIFO(about.st_mode));
 }
 
-static size_t count_workers(const arguments *given)
+/* What comes at its own pace must not wait for another input to end, so it goes first and brings a
+ * worker of its own. */
+static pxl_status plan_workers(job *self)
 {
+    const endpoint_list *inputs = &self->given->inputs;
+    self->turns = calloc(inputs->count, sizeof *self->turns);
+    if (!self->turns)
+        return NO_MEMORY();
+    size_t count = 0;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (is_live(&inputs->items[i]))
+            self->turns[count++] = i;
+    if (count > MOST_PACED)
+        return WRONG_CALL("%zu inputs are live, and a run takes at most %d; split it up", count,
+                          MOST_PACED);
+    /* Files fill the list from its end, which is then turned round. */
+    size_t first_file = inputs->count;
+    for (size_t i = 0; i < inputs->count; i++)
+        if (!is_live(&inputs->items[i]))
+            self->turns[is_pipe(&inputs->items[i]) ? count++ : --first_file] = i;
+    for (size_t low = first_file, high = inputs->count - 1; low < high; low++, high--) {
+        const size_t later = self->turns[low];
+        self->turns[low] = self->turns[high];
+        self->turns[high] = later;
+    }
     /* Each worker takes a share of --memory, so then files go one at a time. */
-    size_t count = given->global.memory ? 1 : core_count();
-    for (size_t i = 0; i < given->inputs.count; i++)
-        count += is_live(&given->inputs.items[i]);
-    return pxl_min(pxl_min(count, MOST_WORKERS), given->inputs.count);
+    const size_t for_files = self->given->global.memory ? 1 : core_count();
+    self->worker_count = pxl_min(pxl_min(count, MOST_PACED) + for_files, inputs->count);
+    return PXL_OK;
 }
 
 static pxl_status prepare(job *self)
@@ -110,7 +143,7 @@ static pxl_status prepare(job *self)
     for (size_t i = 0; i < given->outputs.count; i++)
         TRY(rehearse_output(self, &given->outputs.items[i]));
     forget_outputs(&self->claims);
-    self->worker_count = count_workers(given);
+    TRY(plan_workers(self));
     self->results = calloc(given->inputs.count, sizeof *self->results);
     return self->results ? open_device_if_wanted(self) : NO_MEMORY();
 }
@@ -147,6 +180,7 @@ static int run(const arguments *given)
     pxl_device_close(&self.device);
     clear_claims(&self.claims);
     free(self.results);
+    free(self.turns);
     die_if_interrupted();
     return exit_status;
 }

@@ -7,6 +7,10 @@
 pxl_status bench_jpeg(const settings *given, const char *input);
 pxl_status bench_ingest(const settings *given, const char *input);
 
+/* Bytes a second from one thread, in a quick trial: by the driver's copy from pageable memory, and
+ * from pinned memory. */
+pxl_status measure_bus(pxl_device *device, double *pageable, double *pinned);
+
 /* Opens `input`, where "test:" is 3840x2160 and `usual` unless the options say otherwise. */
 pxl_status open_bench_input(const settings *given, const char *input, pxl_format usual,
                             pxl_source **source);

@@ -11,13 +11,13 @@
 #include <immintrin.h>
 #endif
 
-static uint64_t tune(const char *name, uint64_t usual)
-{
-    const char *value = getenv(name);
-    return value ? strtoull(value, NULL, 10) : usual;
-}
-static uint64_t CHUNK_BYTES, MOST_THREADS, CHUNKS_PER_THREAD, LONE_PIECE_BYTES;
+/* Each transfer costs the bus a few microseconds, so streams side by side fill whole chunks. A lone
+ * frame goes in smaller pieces, so that more threads share it and the bus starts sooner. */
+#define CHUNK_BYTES (UINT64_C(4) << 20)
+#define LONE_PIECE_BYTES (UINT64_C(768) << 10)
 #define CHUNK_PITCH (CHUNK_BYTES + 4096)
+#define MOST_THREADS 12
+#define CHUNKS_PER_THREAD 2
 /* Below this the driver's own copy is as quick. */
 #define LEAST_STAGED_BYTES (64 << 10)
 
@@ -66,10 +66,6 @@ void pxl_staging_destroy(pxl_staging *staging)
 
 static pxl_status create_staging(pxl_device *device)
 {
-    CHUNK_BYTES = tune("T_CHUNK", 4096) << 10;
-    MOST_THREADS = tune("T_THREADS", 8);
-    CHUNKS_PER_THREAD = tune("T_COUNT", 2);
-    LONE_PIECE_BYTES = tune("T_LONE", 1024) << 10;
     const unsigned threads = pxl_min(pxl_core_count(), MOST_THREADS);
     const size_t count = (size_t)threads * CHUNKS_PER_THREAD;
     pxl_staging *fresh = calloc(1, sizeof *fresh + count * sizeof(chunk));
@@ -147,39 +143,33 @@ typedef struct staged_copy {
     pxl_kept_status failure;
 } staged_copy;
 
-static pxl_copy piece_of(const staged_copy *self, size_t index)
-{
-    const pxl_copy *whole = self->whole;
-    const uint64_t row = index / self->pieces_across * self->piece_rows;
-    const uint64_t byte = index % self->pieces_across * self->piece_bytes;
-    const uint64_t to = row * whole->to_pitch + byte;
-    const uint64_t from = row * whole->from_pitch + byte;
-    return (pxl_copy){pxl_buffer_slice(whole->to, to, whole->to.size - to),
-                      pxl_buffer_slice(whole->from, from, whole->from.size - from),
-                      pxl_min(self->piece_bytes, whole->row_bytes - byte),
-                      pxl_min(self->piece_rows, whole->rows - row),
-                      whole->to_pitch,
-                      whole->from_pitch};
-}
-
 static void stage_piece(void *context, size_t index)
 {
     staged_copy *self = context;
     pxl_staging *staging = self->staging;
-    pxl_copy piece = piece_of(self, index);
+    const pxl_copy *whole = self->whole;
+    const uint64_t first_row = index / self->pieces_across * self->piece_rows;
+    const uint64_t first_byte = index % self->pieces_across * self->piece_bytes;
+    const uint64_t row_bytes = pxl_min(self->piece_bytes, whole->row_bytes - first_byte);
+    const uint64_t rows = pxl_min(self->piece_rows, whole->rows - first_row);
+    const uint64_t to = first_row * whole->to_pitch + first_byte;
+    const uint8_t *from = whole->from.host + first_row * whole->from_pitch + first_byte;
+
     const size_t turn = atomic_fetch_add(&staging->next, 1) % staging->chunk_count;
     chunk *own = &staging->chunks[turn];
     /* As far into a cache line as the source, so that loads and stores are aligned together. */
-    const pxl_buffer room = pxl_buffer_slice(
-        staging->ring, turn * CHUNK_PITCH + (uintptr_t)piece.from.host % PXL_CACHE_LINE,
-        CHUNK_BYTES);
+    const uint64_t start = turn * CHUNK_PITCH + (uintptr_t)from % PXL_CACHE_LINE;
+    const pxl_copy piece = {pxl_buffer_slice(whole->to, to, whole->to.size - to),
+                            pxl_buffer_slice(staging->ring, start, CHUNK_BYTES),
+                            row_bytes,
+                            rows,
+                            whole->to_pitch,
+                            row_bytes};
     pxl_mutex_lock(&own->lock);
     pxl_status status = pxl_event_wait(&own->sent);
-    for (uint64_t row = 0; row < piece.rows && status == PXL_OK; row++)
-        copy_row(room.host + row * piece.row_bytes, piece.from.host + row * piece.from_pitch,
-                 piece.row_bytes);
-    piece.from = room;
-    piece.from_pitch = piece.row_bytes;
+    for (uint64_t row = 0; row < rows && status == PXL_OK; row++)
+        copy_row(staging->ring.host + start + row * row_bytes, from + row * whole->from_pitch,
+                 row_bytes);
 
     pxl_mutex_lock(&self->lock);
     if (status == PXL_OK)

@@ -12,14 +12,14 @@
 typedef struct object {
     const cl_icd_dispatch *dispatch;
     const card *card;
-    atomic_int references;
-    size_t size;    /* of a buffer */
-    uint8_t *bytes; /* a buffer's */
-    bool owns_bytes;
-    kernel_call call; /* a kernel's */
-    _Alignas(16) uint8_t params[4096];
+    _Alignas(16) uint8_t params[4096]; /* a kernel's, like the next three */
+    kernel_call call;
     kernel_places places;
     const struct object *buffers[KERNEL_MAX_BUFFERS];
+    size_t size; /* a buffer's, like the next two */
+    uint8_t *bytes;
+    bool owns_bytes;
+    atomic_int references;
 } object;
 
 extern cl_icd_dispatch dispatch;

@@ -263,9 +263,9 @@ TEST(frames_are_bounded_and_a_steady_stream_allocates_nothing)
 typedef struct producer {
     pxl_thread thread;
     pxl_image_desc desc;
-    pxl_upload_path forced;
     size_t size;
     uint8_t *memory;
+    pxl_upload_path forced;
     unsigned frames;
     atomic_uint released;
     unsigned right;
