@@ -4,14 +4,35 @@
 #include "report.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+
+/* A video whose container has no count is decoded to find it, if that takes only seconds. */
+#define MOST_PIXELS_COUNTED 5e8
 
 typedef struct findings {
     pxl_source_info source;
     pxl_frame_info frame; /* the first; its profile is gone, but for the size */
     pxl_image_desc layout;
+    char container[32]; /* both empty unless it is a video */
+    char codec[32];
+    bool count_is_estimate;
 } findings;
+
+static const char *const transfer_names[] = {"SDR", "PQ", "HLG"};
+
+/* Clockwise, after any mirroring. */
+static const struct {
+    int degrees;
+    bool mirrored;
+} turns[] = {
+    [PXL_TURN_MIRROR] = {0, true},      [PXL_TURN_HALF] = {180, false},
+    [PXL_TURN_FLIP] = {180, true},      [PXL_TURN_TRANSPOSE] = {270, true},
+    [PXL_TURN_RIGHT] = {90, false},     [PXL_TURN_TRANSVERSE] = {90, true},
+    [PXL_TURN_LEFT] = {270, false},
+};
 
 static pxl_status count_remaining(pxl_source *source, uint64_t *count)
 {
@@ -24,18 +45,34 @@ static pxl_status count_remaining(pxl_source *source, uint64_t *count)
     return status == PXL_END ? PXL_OK : status;
 }
 
-static pxl_status examine_source(pxl_source *source, findings *found)
+/* False if the frames are to be counted. An address may never end, so it never is. */
+static bool estimate_count(const char *name, findings *found)
+{
+    const double frames = found->source.duration * found->source.frame_rate;
+    const double pixels = frames * (double)found->layout.width * (double)found->layout.height;
+    if (pixels <= MOST_PIXELS_COUNTED && !strstr(name, "://"))
+        return false;
+    found->source.frame_count = (uint64_t)llround(fmin(frames, 1e15));
+    found->count_is_estimate = found->source.frame_count > 0;
+    return true;
+}
+
+static pxl_status examine_source(const char *name, pxl_source *source, findings *found)
 {
     *found = (findings){.source.struct_size = sizeof found->source,
                         .frame.struct_size = sizeof found->frame,
                         .layout.struct_size = sizeof found->layout};
     TRY(pxl_source_describe(source, &found->source));
+    if (found->source.codec) {
+        snprintf(found->container, sizeof found->container, "%s", found->source.container);
+        snprintf(found->codec, sizeof found->codec, "%s", found->source.codec);
+    }
     pxl_frame *frame;
     TRY(pxl_source_read(source, &frame));
     pxl_frame_describe(frame, &found->frame);
     pxl_image_describe(pxl_frame_image(frame, 0), &found->layout);
     pxl_frame_release(&frame);
-    if (found->source.endless || found->source.frame_count > 0)
+    if (found->source.endless || found->source.frame_count > 0 || estimate_count(name, found))
         return PXL_OK;
     found->source.frame_count = 1;
     return count_remaining(source, &found->source.frame_count);
@@ -46,34 +83,81 @@ static pxl_status examine(const endpoint *input, findings *found)
     const pxl_source_options options = source_options_of(&input->settings);
     pxl_source *source;
     TRY(pxl_source_open(input->name, &options, &source));
-    const pxl_status status = examine_source(source, found);
+    const pxl_status status = examine_source(input->name, source, found);
     pxl_source_close(&source);
     return status;
+}
+
+static double seconds_of(const findings *found)
+{
+    const pxl_source_info *source = &found->source;
+    if (source->duration > 0 || source->frame_rate == 0)
+        return source->duration;
+    return (double)source->frame_count / source->frame_rate;
+}
+
+static void print_length(const findings *found)
+{
+    const pxl_source_info *source = &found->source;
+    const uint64_t frames = source->frame_count;
+    if (frames > 0)
+        printf(", %s%" PRIu64 " frame%s", found->count_is_estimate ? "about " : "", frames,
+               plural(frames));
+    else
+        printf(", %s", source->live ? "live" : source->endless ? "endless" : "of unknown length");
+    if (source->frame_rate > 0)
+        printf(" at %.6g fps", source->frame_rate);
+    if (seconds_of(found) > 0)
+        printf(" (%.3f s)", seconds_of(found));
+}
+
+static void print_how_stored(const pxl_frame_info *frame)
+{
+    if (frame->stored_transfer != PXL_TRANSFER_SDR)
+        printf(", tone-mapped from %s", transfer_names[frame->stored_transfer]);
+    if (frame->stored_pixel_aspect != 1)
+        printf(", stretched from a pixel aspect of %.4g", frame->stored_pixel_aspect);
+    if (turns[frame->stored_turn].mirrored)
+        printf(", mirrored");
+    if (turns[frame->stored_turn].degrees)
+        printf(", turned %d degrees clockwise", turns[frame->stored_turn].degrees);
 }
 
 static void print_text(const char *name, const findings *found)
 {
     const pxl_image_desc *layout = &found->layout;
     const pxl_format_info *format = pxl_format_describe(layout->format);
-    const uint64_t frames = found->source.frame_count;
-    printf("%s: %s, %" PRIu64 "x%" PRIu64 " %s", input_label(name), found->source.format,
-           layout->width, layout->height, format->name);
+    printf("%s: %s", input_label(name), found->source.format);
+    if (*found->codec)
+        printf(" (%s in %s)", found->codec, found->container);
+    printf(", %" PRIu64 "x%" PRIu64 " %s", layout->width, layout->height, format->name);
     if (format->model == PXL_MODEL_YUV || layout->range == PXL_RANGE_LIMITED)
         printf(", %s range%s", range_name(layout->range),
                found->frame.range_assumed ? " (assumed)" : "");
     if (format->model == PXL_MODEL_YUV)
         printf(", %s%s", matrix_name(layout->matrix),
                found->frame.matrix_assumed ? " (assumed)" : "");
-    if (found->source.endless)
-        printf(", endless");
-    else
-        printf(", %" PRIu64 " frame%s", frames, plural(frames));
-    if (found->source.frame_rate > 0)
-        printf(" at %.6g fps (%.3f s)", found->source.frame_rate,
-               (double)frames / found->source.frame_rate);
+    print_length(found);
+    if (*found->codec)
+        print_how_stored(&found->frame);
     if (found->frame.icc_profile.size > 0)
         printf(", ICC profile of %zu bytes", found->frame.icc_profile.size);
     printf("\n");
+}
+
+static void print_json_video(const findings *found)
+{
+    const pxl_frame_info *frame = &found->frame;
+    printf(", \"container\": \"%s\", \"codec\": \"%s\"", found->container, found->codec);
+    if (seconds_of(found) > 0)
+        printf(", \"duration\": %.10g", seconds_of(found));
+    else
+        printf(", \"duration\": null");
+    printf(", \"frames_estimated\": %s, \"live\": %s", found->count_is_estimate ? "true" : "false",
+           found->source.live ? "true" : "false");
+    printf(", \"transfer\": \"%s\", \"pixel_aspect\": %.10g, \"rotation\": %d, \"mirrored\": %s",
+           transfer_names[frame->stored_transfer], frame->stored_pixel_aspect,
+           turns[frame->stored_turn].degrees, turns[frame->stored_turn].mirrored ? "true" : "false");
 }
 
 static void print_json_fields(const findings *found)
@@ -90,7 +174,7 @@ static void print_json_fields(const findings *found)
     else
         printf(", \"matrix\": null");
     printf(", \"matrix_assumed\": %s", found->frame.matrix_assumed ? "true" : "false");
-    if (found->source.endless)
+    if (found->source.frame_count == 0)
         printf(", \"frames\": null");
     else
         printf(", \"frames\": %" PRIu64, found->source.frame_count);
@@ -99,6 +183,8 @@ static void print_json_fields(const findings *found)
     else
         printf(", \"fps\": null");
     printf(", \"icc_profile_bytes\": %zu", found->frame.icc_profile.size);
+    if (*found->codec)
+        print_json_video(found);
 }
 
 /* `found` is null after a failure. */
@@ -145,6 +231,6 @@ const command info_command = {
     .usage = "INPUT... [--json]",
     .summary = "Show each input's format, size, colour and number of frames",
     .details = "Examples:\n"
-               "  pixlane info photo.jpg clip.y4m\n"
+               "  pixlane info photo.jpg clip.mp4\n"
                "  pixlane info frames.yuv --size 1920x1080 --format nv12 --json\n",
 };

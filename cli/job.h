@@ -18,7 +18,9 @@ typedef struct stream_result {
     double display_low;
     double display_high;
     bool used_pinned_memory;
+    bool used_nvdec;
     bool shape_varies;
+    pxl_transfer tone_mapped; /* from */
     /* Of the first frame. */
     uint64_t width;
     uint64_t height;

@@ -116,12 +116,17 @@ static void count_frame(job *whole, const stream *current, const pxl_frame *fram
     result->shape_varies |= layout.width != result->width || layout.height != result->height ||
                             layout.format != result->format;
     result->used_pinned_memory |= layout.memory == PXL_MEMORY_PINNED;
+    result->used_nvdec |= info.hardware_decoded;
+    if (info.stored_transfer != PXL_TRANSFER_SDR)
+        result->tone_mapped = info.stored_transfer;
     atomic_fetch_add(&whole->frames_done, 1);
 
     const pxl_source_options *asked = &current->input->settings.source;
     double part = -1;
     if (current->info.frame_count)
         part = (double)(info.number + 1) / (double)current->info.frame_count;
+    else if (current->info.duration > 0)
+        part = info.time / current->info.duration;
     if (current->max_frames)
         part = fmax(part, (double)result->frames / (double)current->max_frames);
     if (asked->duration > 0)
@@ -141,7 +146,8 @@ static pxl_status write_everywhere(const worker *self, const stream *current, px
     return PXL_OK;
 }
 
-/* A failed read is reported and reading goes on, since a sequence has other files. */
+/* A failed read is reported and reading goes on, since a sequence has other files, and a damaged
+ * video other frames. */
 static pxl_status carry_frames(const worker *self, const stream *current)
 {
     stream_result *result = current->result;
@@ -198,10 +204,18 @@ static void end_outputs(const worker *self, const stream *current)
     }
 }
 
+static void warn(void *user, pxl_log_level level, const char *message)
+{
+    (void)user;
+    if (level == PXL_LOG_WARNING)
+        report("warning: %s", message);
+}
+
 static pxl_status open_input(const job *whole, stream *current)
 {
     pxl_source_options options = source_options_of(&current->input->settings);
     options.cancel = was_interrupted;
+    options.log = warn;
     options.threads = pxl_divide_up(core_count(), whole->worker_count);
     if (whole->encoding_outputs > 0)
         options.device = whole->device;

@@ -21,6 +21,12 @@ typedef struct totals {
     char notes[NOTES_SIZE];
 } totals;
 
+static void add_note(char notes[NOTES_SIZE], const char *note)
+{
+    if (!strstr(notes, note))
+        pxl_append(notes, NOTES_SIZE, "%s", note);
+}
+
 static void note_assumptions(const stream_result *result, char notes[NOTES_SIZE])
 {
     char note[64] = "";
@@ -29,8 +35,16 @@ static void note_assumptions(const stream_result *result, char notes[NOTES_SIZE]
     if (result->assumed_matrix)
         pxl_append(note, sizeof note, "%s %s", *note ? " and" : "; assumed",
                    matrix_name(result->assumed_matrix));
-    if (!strstr(notes, note))
-        pxl_append(notes, NOTES_SIZE, "%s", note);
+    add_note(notes, note);
+}
+
+static void note_video(const stream_result *result, char notes[NOTES_SIZE])
+{
+    if (result->used_nvdec)
+        add_note(notes, "; decoded by NVDEC");
+    if (result->tone_mapped)
+        add_note(notes, result->tone_mapped == PXL_TRANSFER_PQ ? "; tone-mapped from PQ"
+                                                               : "; tone-mapped from HLG");
 }
 
 static void add_result(totals *sum, const stream_result *result)
@@ -44,6 +58,7 @@ static void add_result(totals *sum, const stream_result *result)
                               sum->last->height != result->height ||
                               sum->last->format != result->format;
     sum->last = result;
+    note_video(result, sum->notes);
     note_assumptions(result, sum->notes);
     if (result->display_low == result->display_high)
         return;
@@ -108,6 +123,8 @@ void print_stats(const job *self)
     for (size_t i = 0; i < self->given->inputs.count; i++) {
         const stream_result *result = &self->results[i];
         const char *upload = !uploads ? "none" : result->used_pinned_memory ? "pinned" : "pageable";
+        if (result->used_nvdec)
+            upload = "nvdec";
         char remark[64] = "";
         if (result->status != PXL_OK)
             pxl_append(remark, sizeof remark, " (failed)");

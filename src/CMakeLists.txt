@@ -7,6 +7,7 @@ target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 # By themselves, so that the tests' stand-in drivers can run them too.
 add_library(pixlane-kernels STATIC)
 pixlane_add_kernels(pixlane-kernels self_test device/kernels/self_test.h)
+pixlane_add_kernels(pixlane-kernels display display/kernels/module.h)
 pixlane_add_kernels(pixlane-kernels jpeg jpeg/kernels/module.h)
 target_link_libraries(pixlane-kernels PUBLIC pixlane-base)
 
@@ -31,6 +32,10 @@ add_library(pixlane-objects OBJECT
   device/queue.c
   device/self_test.c
   device/slicer.c
+  display/displayer.c
+  display/shape.c
+  display/stretch.c
+  display/tone.c
   image/copy.c
   image/cuda_wrap.c
   image/format.c

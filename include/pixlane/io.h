@@ -5,6 +5,7 @@
 #ifndef PIXLANE_IO_H
 #define PIXLANE_IO_H
 
+#include <pixlane/display.h>
 #include <pixlane/jpeg.h>
 
 #ifdef __cplusplus
@@ -35,6 +36,11 @@ typedef struct pxl_frame_info {
     bool transparent;       /* alpha is known to mean transparency, as in PNG */
     bool range_assumed;     /* YUV for which neither the input nor the options gave a range */
     bool matrix_assumed;
+    bool hardware_decoded; /* by NVDEC */
+    /* How a video stored this frame. pxl_display() has been applied, so the image is as shown. */
+    pxl_turn stored_turn;
+    pxl_transfer stored_transfer;
+    double stored_pixel_aspect; /* 0 unless it is from a video */
 } pxl_frame_info;
 
 /* Makes a frame of the caller's image, for a sink. On success the frame owns the image, and `image`
@@ -46,7 +52,8 @@ PXL_API pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *inf
 PXL_API pxl_frame *pxl_frame_retain(pxl_frame *frame);
 PXL_API void pxl_frame_release(pxl_frame **frame);
 
-/* The image and the profile belong to the frame. The image is null past the last channel. */
+/* The image and the profile belong to the frame. The image is null past the last channel. Its rows
+ * may be padded, and a video's may be in the memory of the source's device. */
 PXL_API const pxl_image *pxl_frame_image(const pxl_frame *frame, size_t channel);
 PXL_API pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info);
 
@@ -65,7 +72,7 @@ typedef struct pxl_source_options {
     /* These two override what the input says. */
     pxl_range range;
     pxl_matrix matrix;
-    uint32_t threads; /* that decode the files of a sequence; by default one for each core */
+    uint32_t threads; /* that decode a video or a sequence; by default one for each core */
     /* These five choose frames, in this order. `fps` keeps the first frame at or after each tick.
      * For "test:" it sets the pace, and for input without timestamps the rate (by default 25). */
     double start;
@@ -75,30 +82,38 @@ typedef struct pxl_source_options {
     uint64_t max_frames;
     uint64_t max_frame_bytes; /* larger frames are refused; by default the machine's memory */
     uint64_t stream;          /* the caller's number for this input, handed on to its frames */
-    /* Where the frames are going. For a GPU, long streams are read into pinned memory. It must stay
-     * open as long as the source. */
+    /* Where the frames are going. For a GPU, long streams are read into pinned memory, and CUDA
+     * decodes video by NVDEC. It must stay open as long as the source. */
     pxl_device *device;
     pxl_cancel_fn cancel;
-    void *user;
+    pxl_log_fn log; /* told, on any thread, of such things as video that NVDEC cannot take */
+    void *user;     /* for both */
 } pxl_source_options;
 
 typedef struct pxl_source_info {
     size_t struct_size;
-    const char *format;   /* "png", "y4m", "sequence" …; constant */
+    const char *format;   /* "png", "y4m", "video", "sequence" …; constant */
     uint64_t frame_count; /* expected, before frames are chosen; 0 if only reading can tell */
     double frame_rate;    /* 0 if the input has no timestamps */
-    bool endless;
+    /* Of video, and otherwise null or 0. The names last as long as the source. */
+    const char *container; /* "mp4", "matroska", "rtsp" … */
+    const char *codec;     /* "h264", "hevc" … */
+    double duration;       /* seconds, if the container says */
+    bool endless;          /* it makes frames for as long as they are asked for */
+    bool live;             /* its frames come whether or not they are read, as from rtsp:// */
 } pxl_source_info;
 
 /* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
- * sequence; "-" for standard input; or "test:", an endless moving picture. */
+ * sequence; "-" for standard input; an http, https, rtsp or rtsps address; or "test:", an endless
+ * moving picture. Video loads FFmpeg, and silences its log unless the program had loaded it too. */
 PXL_API pxl_status pxl_source_open(const char *name, const pxl_source_options *options,
                                    pxl_source **source);
 PXL_API void pxl_source_close(pxl_source **source);
 PXL_API pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info);
 
 /* Gives the next frame, for the caller to release, or PXL_END. After a failure, reading again gives
- * what can still be read, such as the next file of a sequence, or PXL_END. */
+ * what can still be read, such as the next file of a sequence or the rest of a damaged video, or
+ * PXL_END. */
 PXL_API pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame);
 
 /* Waits up to `seconds` for a pipe or a paced source. False means that reading would wait longer,

@@ -11,6 +11,7 @@
 #define PIXLANE_PIXLANE_H
 
 #include <pixlane/device.h>
+#include <pixlane/display.h>
 #include <pixlane/image.h>
 #include <pixlane/jpeg.h>
 #include <pixlane/status.h>

@@ -27,7 +27,10 @@ add_library(pixlane-io-objects OBJECT
   formats/raw.c
   formats/sequence.c
   formats/test_picture.c
-  formats/y4m.c)
+  formats/video.c
+  formats/y4m.c
+  video/feed.c
+  video/loader.c)
 target_link_libraries(pixlane-io-objects PUBLIC pixlane pixlane-base JPEG::JPEG)
 target_compile_definitions(pixlane-io-objects PRIVATE PXL_WITH_PNG=$<BOOL:${PNG_FOUND}>)
 if(PNG_FOUND)
@@ -37,3 +40,5 @@ endif()
 add_library(pixlane-io SHARED)
 target_link_libraries(pixlane-io PUBLIC pixlane PRIVATE pixlane-io-objects)
 set_target_properties(pixlane-io PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+
+add_subdirectory(video)

@@ -8,9 +8,14 @@
 #include <inttypes.h>
 #include <string.h>
 
+const char *pxl_decoder_label(const pxl_decoder *decoder)
+{
+    return strcmp(decoder->path, "-") == 0 ? "standard input" : decoder->path;
+}
+
 static pxl_status name_failure(const pxl_decoder *decoder, pxl_status status)
 {
-    const char *name = strcmp(decoder->path, "-") == 0 ? "standard input" : decoder->path;
+    const char *name = pxl_decoder_label(decoder);
     if (decoder->position == 0)
         return PXL_FAIL(status, "%s: %s", name, pxl_last_error());
     return PXL_FAIL(status, "%s: after %" PRIu64 " whole frame%s, %s", name, decoder->position,
@@ -54,6 +59,20 @@ static pxl_status read_or_skip(pxl_decoder *decoder, bool wanted, pxl_frame **fr
     return wanted ? pxl_turn_upright(frame) : PXL_OK;
 }
 
+static pxl_status fail_or_end(pxl_decoder *decoder, pxl_status status)
+{
+    decoder->ended = status == PXL_END || !decoder->can_go_on;
+    return status == PXL_END ? PXL_END : name_failure(decoder, status);
+}
+
+pxl_status pxl_decoder_peek(pxl_decoder *decoder, double *time)
+{
+    if (decoder->ended)
+        return PXL_END;
+    const pxl_status status = decoder->format->peek(decoder, time);
+    return status == PXL_OK ? PXL_OK : fail_or_end(decoder, status);
+}
+
 pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame)
 {
     if (decoder->ended)
@@ -70,10 +89,9 @@ pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame)
         decoder->position++;
         return status;
     }
-    decoder->ended = true;
     if (status == PXL_END && decoder->position == 0)
         status = PXL_FAIL(PXL_ERROR_DATA, "it is cut off before its first frame");
-    return status == PXL_END ? PXL_END : name_failure(decoder, status);
+    return fail_or_end(decoder, status);
 }
 
 static pxl_status check_held(pxl_decoder *decoder, const pxl_image_desc *shape, uint64_t needed)
@@ -88,7 +106,7 @@ static pxl_status check_held(pxl_decoder *decoder, const pxl_image_desc *shape, 
                     shape->width, shape->height, needed, left);
 }
 
-static pxl_status check_limit(const pxl_decoder *decoder, const pxl_image_desc *shape)
+pxl_status pxl_decoder_check_limit(const pxl_decoder *decoder, const pxl_image_desc *shape)
 {
     const uint64_t asked = decoder->options->max_frame_bytes;
     const uint64_t limit = asked ? asked : pxl_host_memory_bytes();
@@ -117,7 +135,7 @@ pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *sha
     if (decoder->reader.is_file)
         PXL_TRY(check_held(decoder, shape, least_bytes));
     if (!repeated) {
-        PXL_TRY(check_limit(decoder, shape));
+        PXL_TRY(pxl_decoder_check_limit(decoder, shape));
         PXL_TRY(check_held(decoder, shape, least_bytes));
     }
     decoder->previous = *shape;

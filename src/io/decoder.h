@@ -17,6 +17,8 @@ typedef struct pxl_input_format {
 
     /* All but `read` are optional. `close` is called even if `open` failed. */
     pxl_status (*open)(pxl_decoder *decoder);
+    /* For formats whose frames carry their times: gives the next one's, and sets the position. */
+    pxl_status (*peek)(pxl_decoder *decoder, double *time);
     /* A frame left in `frame` after a failure is released for it. */
     pxl_status (*read)(pxl_decoder *decoder, pxl_frame **frame);
     /* Passes over a frame faster than reading it would. */
@@ -41,7 +43,13 @@ struct pxl_decoder {
     void *state;
     uint64_t frame_count;
     pxl_rate rate;
+    const char *container;
+    const char *codec;
+    double duration;
+    double time_tolerance; /* by which a frame's time may have been rounded */
     bool endless;
+    bool live;
+    bool can_go_on; /* after the failure just given */
 };
 
 extern const pxl_input_format pxl_jpeg_input;
@@ -50,6 +58,7 @@ extern const pxl_input_format pxl_pnm_input;
 extern const pxl_input_format pxl_raw_input;
 extern const pxl_input_format pxl_sequence_input;
 extern const pxl_input_format pxl_test_input;
+extern const pxl_input_format pxl_video_input;
 extern const pxl_input_format pxl_y4m_input;
 
 /* A null `format` opens a file and recognises it. The other arguments must outlive the decoder,
@@ -58,6 +67,12 @@ pxl_status pxl_decoder_open(pxl_decoder *decoder, const pxl_input_format *format
                             const pxl_source_options *options, pxl_frame_pool *pool);
 void pxl_decoder_close(pxl_decoder *decoder);
 
+/* The input's name as messages give it. */
+const char *pxl_decoder_label(const pxl_decoder *decoder);
+
+/* Only for formats that have `peek`. */
+pxl_status pxl_decoder_peek(pxl_decoder *decoder, double *time);
+
 /* A null `frame` passes over one. */
 pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame);
 
@@ -65,6 +80,9 @@ pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame);
  * allocated, unless the input holds `least_bytes` more. */
 pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *shape,
                                  uint64_t least_bytes, pxl_frame **frame);
+
+/* For formats that make their frames another way: refuses one that is too large. */
+pxl_status pxl_decoder_check_limit(const pxl_decoder *decoder, const pxl_image_desc *shape);
 
 /* For formats: the bytes of a frame stored plane after plane, and reading one. A `stride` of 0
  * means that rows have no padding. */

@@ -59,7 +59,7 @@ bool pxl_is_sequence(const char *name)
 {
     struct stat about;
     pattern parsed;
-    if (strcmp(name, "-") == 0)
+    if (strcmp(name, "-") == 0 || pxl_is_address(name))
         return false;
     return stat(name, &about) == 0 ? S_ISDIR(about.st_mode) : parse_pattern(name, &parsed);
 }

@@ -32,6 +32,8 @@ uint64_t pxl_pixel_bytes(const pxl_image_desc *layout)
 static void destroy_frame(pxl_frame *frame)
 {
     pxl_image_destroy(&frame->image);
+    if (frame->give_back)
+        frame->give_back(frame->loan);
     free(frame);
 }
 

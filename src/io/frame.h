@@ -38,6 +38,9 @@ struct pxl_frame {
     pxl_image_desc request; /* what `image` was made for */
     pxl_frame_pool *pool;
     pxl_frame *next_spare;
+    /* For pixels that are a decoder's: called with `loan` once the frame is gone. */
+    void (*give_back)(void *loan);
+    void *loan;
 };
 
 pxl_status pxl_frame_pool_create(pxl_frame_pool **pool);

@@ -1,5 +1,6 @@
 #include "io/path.h"
 
+#include "base/checked.h"
 #include "base/text.h"
 
 #include <stdio.h>
@@ -31,6 +32,15 @@ bool pxl_path_is_folder(const char *path)
 {
     struct stat about;
     return stat(path, &about) == 0 && S_ISDIR(about.st_mode);
+}
+
+bool pxl_is_address(const char *name)
+{
+    static const char *const schemes[] = {"http://", "https://", "rtsp://", "rtsps://"};
+    for (size_t i = 0; i < PXL_COUNT(schemes); i++)
+        if (strncmp(name, schemes[i], strlen(schemes[i])) == 0)
+            return true;
+    return false;
 }
 
 bool pxl_word_in(const char *word, const char *words)
@@ -96,6 +106,24 @@ void pxl_origin_of_folder(const char *path, pxl_origin *origin)
     char named[PXL_PATH_SIZE];
     name_folder(path, named);
     set_origin(named, strlen(pxl_path_base(named)), origin);
+}
+
+void pxl_origin_of_address(const char *address, pxl_origin *origin)
+{
+    const char *host = strstr(address, "://") + strlen("://");
+    const char *path = host + strcspn(host, "/?#");
+    for (const char *letter = host; letter < path; letter++)
+        if (*letter == '@')
+            host = letter + 1;
+    int length = (int)(path - host) + (int)strcspn(path, "?#");
+    while (length > 0 && host[length - 1] == '/')
+        length--;
+    char plain[PXL_PATH_SIZE];
+    snprintf(plain, sizeof plain, "/%.*s", length, host);
+    if (strchr(plain + 1, '/'))
+        pxl_origin_of_file(plain, origin);
+    else
+        set_origin(plain, strcspn(plain + 1, ":"), origin);
 }
 
 const char *pxl_system_reason(int error)

@@ -24,6 +24,9 @@ void pxl_path_parent(const char *path, char parent[PXL_PATH_SIZE]);
 
 bool pxl_path_is_folder(const char *path);
 
+/* Whether it is a network address of a kind that we read. */
+bool pxl_is_address(const char *name);
+
 /* Whether `word` is among the space-separated `words`, in any letter case. */
 bool pxl_word_in(const char *word, const char *words);
 
@@ -32,6 +35,9 @@ size_t pxl_counter_length(const char *text, unsigned *digits);
 
 void pxl_origin_of_file(const char *path, pxl_origin *origin);
 void pxl_origin_of_folder(const char *path, pxl_origin *origin);
+
+/* Named after its path, or else its host, and never after a password or a query. */
+void pxl_origin_of_address(const char *address, pxl_origin *origin);
 
 /* The system's words for an errno value. They last until this thread's next call. */
 const char *pxl_system_reason(int error);

@@ -38,8 +38,10 @@ pxl_status pxl_reader_open(pxl_reader *reader, const char *path, pxl_cancel canc
         return PXL_FAIL(PXL_ERROR_IO, "cannot read it: %s", pxl_system_reason(errno));
     const off_t position = lseek(reader->descriptor, 0, SEEK_CUR);
     reader->is_file = S_ISREG(about.st_mode) && position >= 0 && position < about.st_size;
-    if (reader->is_file)
-        reader->unread = (uint64_t)(about.st_size - position);
+    if (reader->is_file) {
+        reader->origin = (uint64_t)position;
+        reader->size = reader->unread = (uint64_t)(about.st_size - position);
+    }
 #ifdef F_SETPIPE_SZ
     /* The usual 64 KiB costs 200 task switches for a 4K frame. A refusal is harmless. */
     if (S_ISFIFO(about.st_mode))
@@ -159,6 +161,16 @@ pxl_status pxl_reader_skip(pxl_reader *reader, uint64_t size)
         pxl_reader_consume(reader, count);
         size -= count;
     }
+    return PXL_OK;
+}
+
+pxl_status pxl_reader_seek(pxl_reader *reader, uint64_t offset)
+{
+    offset = pxl_min(offset, reader->size);
+    if (lseek(reader->descriptor, (off_t)(reader->origin + offset), SEEK_SET) < 0)
+        return PXL_FAIL(PXL_ERROR_IO, "cannot seek in it: %s", pxl_system_reason(errno));
+    reader->begin = reader->end = 0;
+    reader->unread = reader->size - offset;
     return PXL_OK;
 }
 

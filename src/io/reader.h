@@ -8,6 +8,8 @@ typedef struct pxl_reader {
     int descriptor;
     bool is_open;
     bool is_file;    /* so its size is known, and it can seek */
+    uint64_t origin; /* where in a file reading began */
+    uint64_t size;   /* of a file, from there */
     uint64_t unread; /* bytes of a file that are not in the buffer yet */
     uint8_t *buffer;
     size_t capacity;
@@ -49,6 +51,9 @@ static inline int pxl_reader_next(pxl_reader *reader)
 /* Both fail unless all `size` bytes are there. */
 pxl_status pxl_reader_read(pxl_reader *reader, void *destination, uint64_t size);
 pxl_status pxl_reader_skip(pxl_reader *reader, uint64_t size);
+
+/* For files. `offset` counts from where reading began, and may lie past the end. */
+pxl_status pxl_reader_seek(pxl_reader *reader, uint64_t offset);
 
 /* The bytes left in a file. For a pipe, those that arrive before `wanted` have. */
 uint64_t pxl_reader_left(pxl_reader *reader, uint64_t wanted);

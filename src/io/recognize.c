@@ -8,7 +8,6 @@
 static const pxl_input_format *const formats[] = {&pxl_jpeg_input, &pxl_png_input, &pxl_pnm_input,
                                                   &pxl_y4m_input};
 
-#define CONVERT_FIRST "convert it to PNG first"
 #define PIPE_VIDEO "pipe it in with: ffmpeg -i FILE -f yuv4mpegpipe - | pixlane run - ..."
 
 /* Formats that people will try, so that they are told what to do instead. */
@@ -17,18 +16,13 @@ static const struct foreign_format {
     const char *signature;
     size_t offset;
     const char *extensions;
-    bool is_still;
 } foreign_formats[] = {
-    {"TIFF", "II*", 0, "tif tiff", true},
-    {"GIF", "GIF8", 0, "gif", true},
-    {"WebP", "WEBP", 8, "webp", true},
-    {"HEIF", "ftyphei", 4, "heic heif", true},
-    {"AVIF", "ftypavi", 4, "avif", true},
-    {"BMP", "BM", 0, "bmp", true},
-    {"PAM", "P7\n", 0, "pam", true},
-    {"video", "ftyp", 4, "mp4 m4v mov", false},
-    {"video", "\x1A\x45\xDF\xA3", 0, "mkv webm", false},
-    {"video", "AVI ", 8, "avi ts mts mpg mpeg flv h264 h265 264 265 hevc ivf", false},
+    {"TIFF", "II*", 0, "tif tiff"},
+    {"WebP", "WEBP", 8, "webp"},
+    {"HEIF", "ftyphei", 4, "heic heif"},
+    {"AVIF", "ftypavi", 4, "avif"},
+    {"BMP", "BM", 0, "bmp"},
+    {"PAM", "P7\n", 0, "pam"},
 };
 
 pxl_status pxl_check_is_file(const char *path)
@@ -37,7 +31,7 @@ pxl_status pxl_check_is_file(const char *path)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "this version does not read cameras; " PIPE_VIDEO);
     if (strstr(path, "://") && access(path, F_OK) != 0)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
-                        "this version does not read network addresses; " PIPE_VIDEO);
+                        "addresses begin with http://, https://, rtsp:// or rtsps://; for others, " PIPE_VIDEO);
     return PXL_OK;
 }
 
@@ -74,47 +68,79 @@ static bool has_raw_extension(const char *path)
            pxl_format_parse(pxl_path_extension(path), &format, NULL) == PXL_OK;
 }
 
-static pxl_status refuse(const char *path, const uint8_t *start)
+static void peek_start(pxl_reader *reader, uint8_t start[PXL_SIGNATURE_SIZE])
 {
-    const pxl_input_format *named = format_by_extension(path);
+    const pxl_bytes held = pxl_reader_peek(reader, PXL_SIGNATURE_SIZE);
+    memset(start, 0, PXL_SIGNATURE_SIZE);
+    if (held.size > 0)
+        memcpy(start, held.data, pxl_min(held.size, PXL_SIGNATURE_SIZE));
+}
+
+static bool has_video_signature(const uint8_t *start)
+{
+    return memcmp(start + 4, "ftyp", 4) == 0 || memcmp(start, "\x1A\x45\xDF\xA3", 4) == 0 ||
+           memcmp(start + 8, "AVI ", 4) == 0 || memcmp(start, "GIF8", 4) == 0;
+}
+
+static bool has_video_extension(const char *path)
+{
+    return pxl_word_in(pxl_path_extension(path), pxl_video_input.extensions);
+}
+
+bool pxl_looks_like_video(pxl_decoder *decoder)
+{
+    uint8_t start[PXL_SIGNATURE_SIZE];
+    peek_start(&decoder->reader, start);
+    return has_video_signature(start) || has_video_extension(decoder->path);
+}
+
+/* Spares the loading of FFmpeg for what is plainly something else. */
+static pxl_status check_may_be_video(const char *path, const uint8_t *start)
+{
     const struct foreign_format *foreign = foreign_by_signature(start);
+    if (!foreign && has_video_signature(start))
+        return PXL_OK;
     if (!foreign)
         foreign = foreign_by_extension(path);
     if (foreign)
-        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "this version does not read %s files; %s",
-                        foreign->name, foreign->is_still ? CONVERT_FIRST : PIPE_VIDEO);
+        return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
+                        "this version does not read %s files; convert it to PNG first",
+                        foreign->name);
+    const pxl_input_format *named = format_by_extension(path);
     if (named)
         return PXL_FAIL(PXL_ERROR_DATA,
                         "it is damaged, cut off or misnamed: it does not begin as a %s file does",
                         named->name);
-    return PXL_FAIL(PXL_ERROR_DATA, "it is not JPEG, PNG, PNM or Y4M; if it holds raw frames, "
-                                    "give --size WxH and --format");
+    return PXL_OK;
 }
 
 pxl_status pxl_recognize(pxl_decoder *decoder)
 {
-    const pxl_bytes held = pxl_reader_peek(&decoder->reader, PXL_SIGNATURE_SIZE);
+    uint8_t start[PXL_SIGNATURE_SIZE];
+    peek_start(&decoder->reader, start);
     PXL_TRY(decoder->reader.failure);
-    if (held.size == 0)
+    if (pxl_reader_look(&decoder->reader) < 0)
         return PXL_FAIL(PXL_ERROR_DATA, "it is empty");
-    uint8_t start[PXL_SIGNATURE_SIZE] = {0};
-    memcpy(start, held.data, pxl_min(held.size, sizeof start));
 
     const char *path = decoder->path;
     const bool said_raw =
-        decoder->options->width && !format_by_extension(path) && !foreign_by_extension(path);
+        decoder->options->width && !format_by_extension(path) && !foreign_by_extension(path) && !has_video_extension(path);
     for (size_t i = 0; i < PXL_COUNT(formats) && !decoder->format; i++)
         if (formats[i]->recognize(start) && !(said_raw && formats[i]->weak_signature))
             decoder->format = formats[i];
     if (!decoder->format && (said_raw || has_raw_extension(path)))
         decoder->format = &pxl_raw_input;
-    return decoder->format ? PXL_OK : refuse(path, start);
+    if (decoder->format)
+        return PXL_OK;
+    PXL_TRY(check_may_be_video(path, start));
+    decoder->format = &pxl_video_input;
+    return PXL_OK;
 }
 
 bool pxl_is_image_name(const char *path, const pxl_source_options *options)
 {
     /* Pictures that cannot be read are included, so that they are reported and not just missing. */
-    const struct foreign_format *foreign = foreign_by_extension(path);
-    return format_by_extension(path) || (foreign && foreign->is_still) ||
+    return format_by_extension(path) || foreign_by_extension(path) ||
+           pxl_word_in(pxl_path_extension(path), "gif") ||
            (options->width && has_raw_extension(path));
 }

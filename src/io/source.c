@@ -62,6 +62,8 @@ static const pxl_input_format *format_by_name(const char *name)
 {
     if (strcmp(name, TEST_NAME) == 0)
         return &pxl_test_input;
+    if (pxl_is_address(name))
+        return &pxl_video_input;
     return pxl_is_sequence(name) ? &pxl_sequence_input : NULL;
 }
 
@@ -70,6 +72,8 @@ void pxl_origin_of_input(const char *name, pxl_origin *origin)
     const pxl_input_format *format = format_by_name(name);
     if (format == &pxl_sequence_input)
         pxl_origin_of_sequence(name, origin);
+    else if (format == &pxl_video_input)
+        pxl_origin_of_address(name, origin);
     else
         pxl_origin_of_file(format ? format->name : strcmp(name, "-") == 0 ? "stdin" : name, origin);
 }
@@ -158,35 +162,47 @@ pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info)
     const pxl_source_info ours = {.format = source->decoder.format->name,
                                   .frame_count = source->decoder.frame_count,
                                   .frame_rate = per_second(source->decoder.rate),
-                                  .endless = source->decoder.endless};
+                                  .container = source->decoder.container,
+                                  .codec = source->decoder.codec,
+                                  .duration = source->decoder.duration,
+                                  .endless = source->decoder.endless,
+                                  .live = source->decoder.live};
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_source_info");
 }
 
-static double next_time(const pxl_source *source)
+/* The next frame's time, where the input has only a rate. */
+static double counted_time(const pxl_source *source)
 {
     return (double)source->decoder.position * source->rate.denominator / source->rate.numerator;
 }
 
-/* Seconds from `start` to the next frame. */
-static double next_offset(const pxl_source *source)
+/* Seconds from `start`. */
+static double offset_of(const pxl_source *source, double time)
 {
-    return next_time(source) - source->options.start + TIME_TOLERANCE;
+    return time - source->options.start + fmax(source->decoder.time_tolerance, TIME_TOLERANCE);
 }
 
+static bool is_too_late(const pxl_source *source, double time)
+{
+    return source->options.duration > 0 && offset_of(source, time) >= source->options.duration;
+}
+
+/* As far as can be told without waiting. */
 static bool is_finished(const pxl_source *source)
 {
     const pxl_source_options *options = &source->options;
     return source->cancelled || (options->max_frames && source->given >= options->max_frames) ||
-           (options->duration > 0 && next_offset(source) >= options->duration);
+           (!source->decoder.format->peek && is_too_late(source, counted_time(source)));
 }
 
-static bool choose_next(pxl_source *source)
+static bool is_chosen(pxl_source *source, double time)
 {
-    const double offset = next_offset(source);
+    const double offset = offset_of(source, time);
     const double fps = source->options.fps;
     if (offset < 0)
         return false;
-    if (fps > 0 && fps < per_second(source->rate) * (1 - 1e-9)) {
+    /* Timestamps can come closer together than the rate says. */
+    if (fps > 0 && (source->decoder.format->peek || fps < per_second(source->rate) * (1 - 1e-9))) {
         if (offset * fps < source->next_tick)
             return false;
         source->next_tick = floor(offset * fps) + 1;
@@ -194,17 +210,27 @@ static bool choose_next(pxl_source *source)
     return source->eligible++ % pxl_max(source->options.every, 1) == 0;
 }
 
-static pxl_status read_chosen(pxl_source *source, pxl_frame **frame)
+static pxl_status pass_unchosen(pxl_source *source, double *time)
 {
-    for (;;) {
-        if (is_finished(source))
-            return PXL_END;
-        PXL_TRY(pxl_cancel_check(&source->decoder.reader.cancel));
-        if (choose_next(source))
+    const pxl_cancel cancel = {source->options.cancel, source->options.user};
+    while (!is_finished(source)) {
+        PXL_TRY(pxl_cancel_check(&cancel));
+        *time = counted_time(source);
+        if (source->decoder.format->peek)
+            PXL_TRY(pxl_decoder_peek(&source->decoder, time));
+        if (is_too_late(source, *time))
             break;
+        if (is_chosen(source, *time))
+            return PXL_OK;
         PXL_TRY(pxl_decoder_read(&source->decoder, NULL));
     }
-    const double time = next_time(source);
+    return PXL_END;
+}
+
+static pxl_status read_chosen(pxl_source *source, pxl_frame **frame)
+{
+    double time = 0;
+    PXL_TRY(pass_unchosen(source, &time));
     PXL_TRY(pxl_decoder_read(&source->decoder, frame));
     source->given++;
 

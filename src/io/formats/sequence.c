@@ -40,6 +40,11 @@ static void decode_first_frame(const sequence *self, size_t index, slot *into)
 {
     into->status = pxl_decoder_open(&into->decoder, NULL, self->files.paths[index],
                                     self->owner->options, self->owner->pool);
+    if (into->status == PXL_OK && into->decoder.format == &pxl_video_input)
+        into->status = PXL_FAIL(PXL_ERROR_UNSUPPORTED,
+                                "%s: a video or GIF cannot be part of a sequence; give it as an "
+                                "input of its own",
+                                into->decoder.path);
     if (into->status == PXL_OK)
         into->status = pxl_decoder_read(&into->decoder, &into->first);
     if (into->status != PXL_OK)

@@ -1,0 +1,20 @@
+/* Reading samples of any depth. They go byte by byte, since planes may have any alignment. */
+#ifndef PXL_DISPLAY_KERNELS_SAMPLES_H
+#define PXL_DISPLAY_KERNELS_SAMPLES_H
+
+#include "display/kernels/interface.h"
+#include "kernel/prelude.h"
+
+INLINE i64 place_of(const display_grid grid, u32 x, u32 y)
+{
+    return grid.origin + (i64)x * grid.across + (i64)y * grid.down;
+}
+
+INLINE u32 load_sample(GLOBAL const u8 *at, const display_depth depth)
+{
+    if (!depth.is_wide)
+        return at[0];
+    return smaller((u32)(at[0] | at[1] << 8) >> depth.shift, depth.largest);
+}
+
+#endif
