@@ -28,9 +28,9 @@ static const struct {
     int degrees;
     bool mirrored;
 } turns[] = {
-    [PXL_TURN_MIRROR] = {0, true},      [PXL_TURN_HALF] = {180, false},
-    [PXL_TURN_FLIP] = {180, true},      [PXL_TURN_TRANSPOSE] = {270, true},
-    [PXL_TURN_RIGHT] = {90, false},     [PXL_TURN_TRANSVERSE] = {90, true},
+    [PXL_TURN_MIRROR] = {0, true},  [PXL_TURN_HALF] = {180, false},
+    [PXL_TURN_FLIP] = {180, true},  [PXL_TURN_TRANSPOSE] = {270, true},
+    [PXL_TURN_RIGHT] = {90, false}, [PXL_TURN_TRANSVERSE] = {90, true},
     [PXL_TURN_LEFT] = {270, false},
 };
 
@@ -157,7 +157,8 @@ static void print_json_video(const findings *found)
            found->source.live ? "true" : "false");
     printf(", \"transfer\": \"%s\", \"pixel_aspect\": %.10g, \"rotation\": %d, \"mirrored\": %s",
            transfer_names[frame->stored_transfer], frame->stored_pixel_aspect,
-           turns[frame->stored_turn].degrees, turns[frame->stored_turn].mirrored ? "true" : "false");
+           turns[frame->stored_turn].degrees,
+           turns[frame->stored_turn].mirrored ? "true" : "false");
 }
 
 static void print_json_fields(const findings *found)

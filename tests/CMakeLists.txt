@@ -34,6 +34,7 @@ function(core_test path)
   pixlane_test(${name} SOURCES ${path}.c LIBRARIES pixlane-testing ${ARGN})
 endfunction()
 
+core_test(display/display)
 core_test(examples/yuv_to_jpeg LABELS threads)
 add_dependencies(test-examples-yuv_to_jpeg yuv_to_jpeg)
 core_test(image/cuda)
@@ -53,6 +54,9 @@ add_subdirectory(device)
 add_subdirectory(io)
 add_subdirectory(cli)
 add_subdirectory(fuzz)
+if(TARGET pixlane-video)
+  add_subdirectory(video)
+endif()
 
 # A sanitized library exports more, and needs a sanitized program.
 if(NOT PIXLANE_SANITIZE)

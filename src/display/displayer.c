@@ -160,7 +160,8 @@ static component component_of(const pxl_displayer *self, const pxl_image *image,
 static display_depth depth_of(const pxl_image *image)
 {
     const pxl_format_info *format = pxl_format_describe(image->format);
-    return (display_depth){format->sample_bytes == 2, format->bit_shift, (1U << format->bits) - 1, 0};
+    return (display_depth){format->sample_bytes == 2, format->bit_shift, (1U << format->bits) - 1,
+                           0};
 }
 
 /* `colors` describes `from`, which may be a scratch copy of it. */
@@ -175,12 +176,11 @@ static pxl_status tone_map(pxl_displayer *self, const pxl_display_options *optio
                           .height = from->height,
                           .shift_x = subsampled.shift_x,
                           .shift_y = subsampled.shift_y,
-                          .tiles_across = pxl_divide_up(chroma.width, TONE_TILE_WIDTH),
+                          .groups_across = pxl_divide_up(chroma.width, self->tone_map.most_lanes),
                           .has_system_gain = options->transfer == PXL_TRANSFER_HLG};
     pxl_tone_fill_weights(colors, &params);
     pxl_launch launch = {.kernel = &self->tone_map,
-                         .groups =
-                             params.tiles_across * pxl_divide_up(chroma.height, TONE_TILE_HEIGHT),
+                         .groups = params.groups_across * chroma.height,
                          .lanes = self->tone_map.most_lanes,
                          .params = &params,
                          .params_size = sizeof params,
@@ -196,44 +196,51 @@ static pxl_status tone_map(pxl_displayer *self, const pxl_display_options *optio
     return pxl_queue_launch(&self->queue, &launch);
 }
 
-static display_grid turned(const component *stored, pxl_moves moves)
+static void reverse(component *part, bool across, bool down)
 {
-    display_grid grid = stored->grid;
-    if (moves.mirrors) {
-        grid.origin += (i64)(stored->width - 1) * grid.across;
-        grid.across = -grid.across;
+    display_grid *grid = &part->grid;
+    if (across) {
+        grid->origin += (i64)(part->width - 1) * grid->across;
+        grid->across = -grid->across;
     }
-    if (moves.flips) {
-        grid.origin += (i64)(stored->height - 1) * grid.down;
-        grid.down = -grid.down;
+    if (down) {
+        grid->origin += (i64)(part->height - 1) * grid->down;
+        grid->down = -grid->down;
     }
-    return moves.transposes ? (display_grid){grid.origin, grid.down, grid.across} : grid;
+}
+
+static void transpose(component *part)
+{
+    const display_grid grid = {part->grid.origin, part->grid.down, part->grid.across};
+    *part = (component){part->buffer, grid, part->height, part->width};
 }
 
 static pxl_status reshape_component(pxl_displayer *self, pxl_moves moves, const pxl_image *from,
                                     const pxl_image *to, unsigned index)
 {
-    const component source = component_of(self, from, index);
-    const component target = component_of(self, to, index);
+    component source = component_of(self, from, index);
+    component target = component_of(self, to, index);
     const uint64_t columns = moves.transposes ? target.height : target.width;
+    const uint32_t taps = pxl_stretch_taps(source.width, columns);
     table *stretch = &self->stretches[pxl_format_describe(from->format)->components[index].shift_x];
     PXL_TRY(prepare_stretch(self, stretch, source.width, columns));
+    /* A stretch walks the stored picture, so there it is the result that is turned, backwards. */
+    if (taps && moves.transposes)
+        transpose(&target);
+    reverse(taps ? &target : &source, moves.mirrors, moves.flips);
+    if (!taps && moves.transposes)
+        transpose(&source);
 
-    const uint32_t taps = pxl_stretch_taps(source.width, columns);
     const uint64_t start = pxl_buffer_address(self->device, target.buffer) + target.grid.origin;
-    const reshape_params params = {
-        .from = taps ? source.grid : turned(&source, moves),
-        .to = target.grid,
-        .depth = depth_of(from),
-        .width = target.width,
-        .height = target.height,
-        .tiles_across = pxl_divide_up(target.width, RESHAPE_TILE),
-        .stores_words =
-            !taps && target.grid.across == 1 && (start | (uint64_t)target.grid.down) % 4 == 0,
-        .taps = taps,
-        .transposes = moves.transposes,
-        .mirrors = moves.mirrors,
-        .flips = moves.flips};
+    const reshape_params params = {.from = source.grid,
+                                   .to = target.grid,
+                                   .depth = depth_of(from),
+                                   .width = target.width,
+                                   .height = target.height,
+                                   .tiles_across = pxl_divide_up(target.width, RESHAPE_TILE),
+                                   .stores_words = !taps && target.grid.across == 1 &&
+                                                   (start | (uint64_t)target.grid.down) % 4 == 0,
+                                   .taps = taps};
     const pxl_launch launch = {.kernel = &self->reshape,
                                .groups =
                                    params.tiles_across * pxl_divide_up(target.height, RESHAPE_TILE),
@@ -258,7 +265,8 @@ static pxl_status run_kernels(pxl_displayer *self, const pxl_display_shape *shap
         PXL_TRY(tone_map(self, &shape->options, stored, from, shape->reshapes ? self->toned : to));
         from = self->toned;
     }
-    for (unsigned i = 0; shape->reshapes && i < pxl_format_describe(to->format)->component_count; i++)
+    for (unsigned i = 0; shape->reshapes && i < pxl_format_describe(to->format)->component_count;
+         i++)
         PXL_TRY(reshape_component(self, shape->moves, from, to, i));
     return pxl_queue_finish(&self->queue);
 }
@@ -273,11 +281,10 @@ pxl_status pxl_display(pxl_displayer *displayer, const pxl_image *stored,
     PXL_TRY(pxl_display_shape_of(stored, options, &shape));
     if (shown == stored || shown->width != shape.shown.width ||
         shown->height != shape.shown.height || shown->format != shape.shown.format)
-        return PXL_FAIL(PXL_ERROR_ARGUMENT,
-                        "pxl_display needs a second image of %" PRIu64 "x%" PRIu64
-                        " %s for its result",
-                        shape.shown.width, shape.shown.height,
-                        pxl_format_describe(shape.shown.format)->name);
+        return PXL_FAIL(
+            PXL_ERROR_ARGUMENT,
+            "pxl_display needs a second image of %" PRIu64 "x%" PRIu64 " %s for its result",
+            shape.shown.width, shape.shown.height, pxl_format_describe(shape.shown.format)->name);
 
     const pxl_image *from = stored;
     if (!is_in_reach(displayer, stored)) {

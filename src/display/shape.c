@@ -66,15 +66,15 @@ pxl_status pxl_display_shape_of(const pxl_image *stored, const pxl_display_optio
     /* No format halves the height alone. */
     if (shape->moves.transposes)
         chroma.shift_x = chroma.shift_y;
-    shape->shown = (pxl_image_desc){
-        .struct_size = sizeof shape->shown,
-        .width = shape->moves.transposes ? stored->height : width,
-        .height = shape->moves.transposes ? width : stored->height,
-        .format = format->model == PXL_MODEL_YUV
-                      ? planar_format(chroma, format->bits > 8 && !is_hdr)
-                      : stored->format,
-        .matrix = is_hdr ? shape->toned.matrix : stored->matrix,
-        .range = is_hdr ? shape->toned.range : stored->range};
+    shape->shown =
+        (pxl_image_desc){.struct_size = sizeof shape->shown,
+                         .width = shape->moves.transposes ? stored->height : width,
+                         .height = shape->moves.transposes ? width : stored->height,
+                         .format = format->model == PXL_MODEL_YUV
+                                       ? planar_format(chroma, format->bits > 8 && !is_hdr)
+                                       : stored->format,
+                         .matrix = is_hdr ? shape->toned.matrix : stored->matrix,
+                         .range = is_hdr ? shape->toned.range : stored->range};
     return PXL_OK;
 }
 

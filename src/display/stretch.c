@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-#define ONE (1 << RESHAPE_WEIGHT_BITS)
+#define ONE (1 << DISPLAY_WEIGHT_BITS)
 
 static double catmull_rom(double distance)
 {

@@ -1,5 +1,5 @@
-/* The curves and matrices of tone-mapping. PQ and HLG are as in ITU-R BT.2100. Highlights are rolled
- * off by the curve of BT.2390, for a display as bright as BT.2408's reference white. */
+/* The curves and matrices of tone-mapping. PQ and HLG are as in ITU-R BT.2100. Highlights are
+ * rolled off by the curve of BT.2390, for a display as bright as BT.2408's reference white. */
 #include "display/tables.h"
 
 #include "base/checked.h"
@@ -72,9 +72,9 @@ void pxl_tone_fill_tables(pxl_transfer transfer, double peak_nits, tone_tables *
     }
     for (size_t i = 0; i < PXL_COUNT(tables->roll_off); i++) {
         const double light = ldexp((double)i + 0.5, -TONE_GAIN_INDEX_BITS);
-        tables->system_gain[i] = fixed(pow(light, HLG_SYSTEM_GAMMA - 1), TONE_GAIN_BITS);
+        tables->system_gain[i] = (u16)fixed(pow(light, HLG_SYSTEM_GAMMA - 1), DISPLAY_WEIGHT_BITS);
         tables->roll_off[i] =
-            fixed(roll_off(light * peak, peak) / WHITE_NITS / light, TONE_GAIN_BITS);
+            fixed(roll_off(light * peak, peak) / WHITE_NITS / light, DISPLAY_WEIGHT_BITS);
     }
     for (size_t i = 0; i < PXL_COUNT(tables->srgb); i++)
         tables->srgb[i] =
@@ -96,9 +96,9 @@ static const double bt2020_to_bt709[3][3] = {
 /* The weights add up to exactly one, so that grey stays grey. */
 static void fill_mix(const double shares[3], i32 weights[3])
 {
-    weights[0] = fixed(shares[0], TONE_GAMUT_BITS);
-    weights[2] = fixed(shares[2], TONE_GAMUT_BITS);
-    weights[1] = (1 << TONE_GAMUT_BITS) - weights[0] - weights[2];
+    weights[0] = fixed(shares[0], DISPLAY_WEIGHT_BITS);
+    weights[2] = fixed(shares[2], DISPLAY_WEIGHT_BITS);
+    weights[1] = (1 << DISPLAY_WEIGHT_BITS) - weights[0] - weights[2];
 }
 
 void pxl_tone_fill_weights(const pxl_image *image, tone_params *params)
@@ -115,13 +115,13 @@ void pxl_tone_fill_weights(const pxl_image *image, tone_params *params)
         {0, red}, {-blue * shares[2] / shares[1], -red * shares[0] / shares[1]}, {blue, 0}};
     const bool is_wide_gamut = image->matrix != PXL_MATRIX_BT709;
 
-    params->luma_weight = fixed(luma, TONE_MATRIX_BITS);
     for (size_t i = 0; i < 3; i++) {
-        i32 *weights = params->chroma_weights[i];
-        weights[0] = fixed(of_chroma[i][0], TONE_MATRIX_BITS);
-        weights[1] = fixed(of_chroma[i][1], TONE_MATRIX_BITS);
-        weights[2] = fixed(0.5, TONE_MATRIX_BITS) - 128 * step * (weights[0] + weights[1]) -
-                     (is_limited ? 16 * step * params->luma_weight : 0);
+        i32 *weights = params->signal[i];
+        weights[0] = fixed(luma, DISPLAY_WEIGHT_BITS);
+        weights[1] = fixed(of_chroma[i][0], DISPLAY_WEIGHT_BITS);
+        weights[2] = fixed(of_chroma[i][1], DISPLAY_WEIGHT_BITS);
+        weights[3] = fixed(0.5, DISPLAY_WEIGHT_BITS) - 128 * step * (weights[1] + weights[2]) -
+                     (is_limited ? 16 * step * weights[0] : 0);
         const double same[3] = {i == 0, i == 1, i == 2};
         fill_mix(is_wide_gamut ? bt2020_to_bt709[i] : same, params->gamut[i]);
     }

@@ -30,8 +30,9 @@ pxl_status pxl_check_is_file(const char *path)
     if (strncmp(path, "/dev/video", strlen("/dev/video")) == 0)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "this version does not read cameras; " PIPE_VIDEO);
     if (strstr(path, "://") && access(path, F_OK) != 0)
-        return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
-                        "addresses begin with http://, https://, rtsp:// or rtsps://; for others, " PIPE_VIDEO);
+        return PXL_FAIL(
+            PXL_ERROR_UNSUPPORTED,
+            "addresses begin with http://, https://, rtsp:// or rtsps://; for others, " PIPE_VIDEO);
     return PXL_OK;
 }
 
@@ -123,8 +124,8 @@ pxl_status pxl_recognize(pxl_decoder *decoder)
         return PXL_FAIL(PXL_ERROR_DATA, "it is empty");
 
     const char *path = decoder->path;
-    const bool said_raw =
-        decoder->options->width && !format_by_extension(path) && !foreign_by_extension(path) && !has_video_extension(path);
+    const bool said_raw = decoder->options->width && !format_by_extension(path) &&
+                          !foreign_by_extension(path) && !has_video_extension(path);
     for (size_t i = 0; i < PXL_COUNT(formats) && !decoder->format; i++)
         if (formats[i]->recognize(start) && !(said_raw && formats[i]->weak_signature))
             decoder->format = formats[i];

@@ -1,4 +1,4 @@
-/* Reading samples of any depth. They go byte by byte, since planes may have any alignment. */
+/* Samples of any depth. They go byte by byte, since planes may have any alignment. */
 #ifndef PXL_DISPLAY_KERNELS_SAMPLES_H
 #define PXL_DISPLAY_KERNELS_SAMPLES_H
 
@@ -10,11 +10,19 @@ INLINE i64 place_of(const display_grid grid, u32 x, u32 y)
     return grid.origin + (i64)x * grid.across + (i64)y * grid.down;
 }
 
-INLINE u32 load_sample(GLOBAL const u8 *at, const display_depth depth)
+/* `is_wide` repeats the depth's, so that a caller can make it a constant. */
+INLINE i32 load_sample(GLOBAL const u8 *at, const display_depth depth, bool is_wide)
 {
-    if (!depth.is_wide)
+    if (!is_wide)
         return at[0];
-    return smaller((u32)(at[0] | at[1] << 8) >> depth.shift, depth.largest);
+    return (i32)smaller((u32)(at[0] | at[1] << 8) >> depth.shift, depth.largest);
+}
+
+INLINE void store_sample(GLOBAL u8 *at, i32 sample, bool is_wide)
+{
+    at[0] = (u8)sample;
+    if (is_wide)
+        at[1] = (u8)(sample >> 8);
 }
 
 #endif

@@ -36,13 +36,17 @@ static pxl_status open_video(pxl_decoder *decoder)
     const bool is_guess = decoder->reader.is_open && !pxl_looks_like_video(decoder);
     pxl_status status = pxl_video_load(&self->module);
     if (status != PXL_OK)
-        return is_guess ? PXL_FAIL(status, PXL_UNKNOWN_CONTENT "; if it is video, %s",
-                                   pxl_last_error())
-                        : status;
+        return is_guess
+                   ? PXL_FAIL(status, PXL_UNKNOWN_CONTENT "; if it is video, %s", pxl_last_error())
+                   : status;
     pxl_clip_facts facts = {0};
     status = pxl_feed_open(decoder, self->module, &self->feed, &facts);
     if (status == PXL_ERROR_DATA && is_guess && !facts.container)
         return PXL_FAIL(status, PXL_UNKNOWN_CONTENT);
+    /* First, since the decoder has the limit too, and words its refusal worse. */
+    const pxl_image_desc least = {
+        .width = facts.width, .height = facts.height, .format = PXL_FORMAT_GRAY8};
+    PXL_TRY(pxl_decoder_check_limit(decoder, &least));
     PXL_TRY(status);
     name_container(self, facts.container);
     decoder->container = self->container;
@@ -52,9 +56,7 @@ static pxl_status open_video(pxl_decoder *decoder)
     decoder->rate = facts.rate[0] ? (pxl_rate){facts.rate[0], facts.rate[1]} : (pxl_rate){0};
     decoder->time_tolerance = fmin(facts.tick, COARSEST_ROUNDING) / 2;
     decoder->live = facts.live;
-    const pxl_image_desc least = {
-        .width = facts.width, .height = facts.height, .format = PXL_FORMAT_GRAY8};
-    return pxl_decoder_check_limit(decoder, &least);
+    return PXL_OK;
 }
 
 static pxl_status peek_video(pxl_decoder *decoder, double *time)
@@ -122,9 +124,10 @@ static pxl_status make_frame(pxl_decoder *decoder, pxl_picture *picture, pxl_fra
     const video *self = decoder->state;
     PXL_TRY(pxl_decoder_check_limit(decoder, &picture->layout));
     pxl_image *stored;
-    PXL_TRY(picture->layout.memory == PXL_MEMORY_DEVICE
-                ? pxl_cuda_wrap(decoder->options->device, &picture->layout, picture->stream, &stored)
-                : pxl_image_wrap(&picture->layout, &stored));
+    PXL_TRY(
+        picture->layout.memory == PXL_MEMORY_DEVICE
+            ? pxl_cuda_wrap(decoder->options->device, &picture->layout, picture->stream, &stored)
+            : pxl_image_wrap(&picture->layout, &stored));
     const bool lends = is_right_as_it_is(picture);
     const pxl_status status =
         lends ? pxl_frame_create(&stored, NULL, frame) : display(decoder, picture, stored, frame);

@@ -93,7 +93,8 @@ static pxl_status open_http_bytes(pxl_clip *clip)
 static pxl_status recognize(pxl_clip *clip, const AVInputFormat **kind)
 {
     pxl_container *container = &clip->container;
-    const int score = av_probe_input_buffer2(container->bytes, kind, clip->request.name, NULL, 0, 0);
+    const int score =
+        av_probe_input_buffer2(container->bytes, kind, clip->request.name, NULL, 0, 0);
     PXL_TRY(pxl_repeat_status(&container->failure));
     const int error = container->bytes->error;
     if (score < 0 && error < 0 && error != AVERROR_EOF)

@@ -116,8 +116,8 @@ pxl_status pxl_codec_decode(pxl_clip *clip);
 enum AVPixelFormat pxl_codec_choose_format(AVCodecContext *codec,
                                            const enum AVPixelFormat *offered);
 
-/* nvdec.c. Null if the clip is not for NVDEC, after a warning if its device is CUDA's. */
-const AVCodec *pxl_nvdec_open(pxl_clip *clip);
+/* nvdec.c. False if the clip is not for NVDEC, after a warning if its device is CUDA's. */
+bool pxl_nvdec_open(pxl_clip *clip, const AVCodec *decoder);
 void pxl_nvdec_close(pxl_nvdec *nvdec);
 bool pxl_nvdec_takes(pxl_clip *clip, const AVCodecContext *codec,
                      const enum AVPixelFormat *offered);

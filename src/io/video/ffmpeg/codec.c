@@ -30,15 +30,9 @@ static int software_threads(const pxl_clip *clip)
                         clip->container.bytes ? MOST_THREADS : MOST_LIVE_THREADS);
 }
 
-/* A null `for_nvdec` means software. */
-static pxl_status open_decoder(pxl_clip *clip, const AVCodec *for_nvdec)
+static pxl_status open_decoder(pxl_clip *clip, const AVCodec *decoder, bool for_nvdec)
 {
     const AVStream *stream = clip->container.stream;
-    const enum AVCodecID id = stream->codecpar->codec_id;
-    const AVCodec *decoder = for_nvdec ? for_nvdec : avcodec_find_decoder(id);
-    if (!decoder)
-        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "the installed FFmpeg cannot decode its video (%s)",
-                        id == AV_CODEC_ID_NONE ? "an unknown codec" : avcodec_get_name(id));
     avcodec_free_context(&clip->codec);
     AVCodecContext *codec = clip->codec = avcodec_alloc_context3(decoder);
     if (!codec || avcodec_parameters_to_context(codec, stream->codecpar) < 0)
@@ -57,14 +51,19 @@ static pxl_status open_decoder(pxl_clip *clip, const AVCodec *for_nvdec)
     }
     const int code = avcodec_open2(codec, decoder, NULL);
     if (code < 0)
-        return PXL_FAIL(PXL_ERROR_DATA, "its %s video cannot be decoded (%s)", avcodec_get_name(id),
-                        pxl_explain(clip, code));
+        return PXL_FAIL(PXL_ERROR_DATA, "its %s video cannot be decoded (%s)",
+                        avcodec_get_name(decoder->id), pxl_explain(clip, code));
     return PXL_OK;
 }
 
 pxl_status pxl_codec_open(pxl_clip *clip)
 {
-    return open_decoder(clip, pxl_nvdec_open(clip));
+    const enum AVCodecID id = clip->container.stream->codecpar->codec_id;
+    const AVCodec *decoder = avcodec_find_decoder(id);
+    if (!decoder)
+        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "the installed FFmpeg cannot decode its video (%s)",
+                        id == AV_CODEC_ID_NONE ? "an unknown codec" : avcodec_get_name(id));
+    return open_decoder(clip, decoder, pxl_nvdec_open(clip, decoder));
 }
 
 void pxl_codec_flush(pxl_clip *clip)
@@ -83,7 +82,7 @@ static pxl_status send_packet(pxl_clip *clip)
     /* FFmpeg would carry on in software by itself, but with NVDEC's single thread. */
     if (clip->nvdec.has_refused && !clip->nvdec.has_decoded && clip->codec->hw_device_ctx) {
         pxl_damage_forget(clip);
-        PXL_TRY(open_decoder(clip, NULL));
+        PXL_TRY(open_decoder(clip, clip->codec->codec, false));
         code = avcodec_send_packet(clip->codec, clip->packet);
     }
     if (clip->nvdec.was_offered) {

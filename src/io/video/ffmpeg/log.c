@@ -8,27 +8,35 @@
 
 static _Thread_local pxl_clip *listener;
 
-/* Errors that sound files cause, or that are about something other than pixels. */
-static const char *const harmless[] = {
-    "SEI", "VUI", "mmco", "number of reference frames", "short term buffer state", "Dolby", "RPU"};
+/* Errors that sound files cause, that are not about pixels, or that only echo the one before. */
+static const char *const idle_words[] = {"SEI",
+                                         "VUI",
+                                         "mmco",
+                                         "number of reference frames",
+                                         "short term buffer state",
+                                         "Dolby",
+                                         "RPU",
+                                         "Failed setup for"};
 
 void pxl_log_listen_for(pxl_clip *clip)
 {
     listener = clip;
 }
 
-static bool means_damage(const AVCodecContext *codec, int level, const char *words)
+static bool is_telling(const char *words)
+{
+    for (size_t i = 0; i < PXL_COUNT(idle_words); i++)
+        if (strstr(words, idle_words[i]))
+            return false;
+    return *words;
+}
+
+static bool means_damage(const AVCodecContext *codec, bool is_error, const char *words)
 {
     if (strncmp(words, "concealing", strlen("concealing")) == 0)
         return true;
     /* Other decoders return their failures, and log errors about sound pictures. */
-    if (level > AV_LOG_ERROR ||
-        (codec->codec_id != AV_CODEC_ID_H264 && codec->codec_id != AV_CODEC_ID_HEVC))
-        return false;
-    for (size_t i = 0; i < PXL_COUNT(harmless); i++)
-        if (strstr(words, harmless[i]))
-            return false;
-    return true;
+    return is_error && (codec->codec_id == AV_CODEC_ID_H264 || codec->codec_id == AV_CODEC_ID_HEVC);
 }
 
 static void tidy(char *words)
@@ -53,14 +61,14 @@ static void on_log(void *context, int level, const char *format, va_list argumen
     char words[PXL_WORDS_SIZE];
     vsnprintf(words, sizeof words, format, arguments);
     tidy(words);
-    const bool is_error = level <= AV_LOG_ERROR && *words;
+    const bool is_error = level <= AV_LOG_ERROR && is_telling(words);
     if (is_error) {
         pxl_mutex_lock(&clip->damage.mutex);
         memcpy(clip->damage.latest, words, sizeof words);
         pxl_mutex_unlock(&clip->damage.mutex);
     }
     const pxl_container *container = &clip->container;
-    if (is_decoder ? !clip->nvdec.was_offered && means_damage(codec, level, words)
+    if (is_decoder ? !clip->nvdec.was_offered && means_damage(codec, is_error, words)
                    : is_error && container->is_reading && context == container->format &&
                          pxl_container_is(container, "matroska"))
         pxl_damage_note(clip, words);

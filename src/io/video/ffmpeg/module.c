@@ -80,6 +80,9 @@ static pxl_status report_damage(pxl_clip *clip)
     const bool is_flawed = clip->has_frame && (clip->frame->decode_error_flags ||
                                                (clip->frame->flags & AV_FRAME_FLAG_CORRUPT));
     const uint64_t packets = clip->has_frame && !is_flawed ? clip->frames_received : UINT64_MAX;
+    /* A read that failed is the better explanation, and is given at the end. */
+    if (clip->container.failure.status != PXL_OK)
+        return PXL_OK;
     if (clip->has_reported_damage || !(pxl_damage_within(clip, packets, words) || is_flawed))
         return PXL_OK;
     clip->has_reported_damage = true;

@@ -16,6 +16,13 @@ typedef struct CUstream_st *CUstream;
 
 #define STREAM_NON_BLOCKING 1
 
+enum {
+    H264_SEQUENCE_PARAMETERS = 7,
+    H264_BASELINE = 66,
+    H264_MAIN = 77,
+    H264_HIGH = 100,
+};
+
 static struct {
     int (*get_device)(int *device, int ordinal);
     int (*retain_context)(CUcontext *context, int device);
@@ -66,19 +73,13 @@ static void refuse(pxl_clip *clip, const char *format, ...)
     clip->request.warn(clip->request.user, message);
 }
 
-/* The default decoder may be one that knows no hardware, as for AV1. */
-static const AVCodec *find_decoder(enum AVCodecID id)
+static bool knows_nvdec(const AVCodec *decoder)
 {
-    void *place = NULL;
-    for (const AVCodec *codec; (codec = av_codec_iterate(&place));) {
-        if (codec->id != id || !av_codec_is_decoder(codec) || codec->wrapper_name)
-            continue;
-        const AVCodecHWConfig *way;
-        for (int i = 0; (way = avcodec_get_hw_config(codec, i)); i++)
-            if (way->device_type == AV_HWDEVICE_TYPE_CUDA)
-                return codec;
-    }
-    return NULL;
+    const AVCodecHWConfig *way;
+    for (int i = 0; (way = avcodec_get_hw_config(decoder, i)); i++)
+        if (way->device_type == AV_HWDEVICE_TYPE_CUDA)
+            return true;
+    return false;
 }
 
 static void free_device(AVHWDeviceContext *device)
@@ -117,23 +118,20 @@ static bool open_device(pxl_nvdec *nvdec, int ordinal)
     return result == 0 && av_hwdevice_ctx_init(nvdec->device) >= 0;
 }
 
-const AVCodec *pxl_nvdec_open(pxl_clip *clip)
+bool pxl_nvdec_open(pxl_clip *clip, const AVCodec *decoder)
 {
     pxl_device_info info = {.struct_size = sizeof info};
     if (!clip->request.device || pxl_device_describe(clip->request.device, &info) != PXL_OK ||
         strcmp(info.backend, "cuda") != 0)
-        return NULL;
-    const enum AVCodecID id = clip->container.stream->codecpar->codec_id;
-    const AVCodec *decoder = find_decoder(id);
-    if (id != AV_CODEC_ID_H264 && id != AV_CODEC_ID_HEVC && id != AV_CODEC_ID_VP9 &&
-        id != AV_CODEC_ID_AV1)
-        refuse(clip, "NVDEC is used for H.264, HEVC, VP9 and AV1, and this is %s",
-               avcodec_get_name(id));
-    else if (!decoder)
+        return false;
+    const enum AVCodecID id = decoder->id;
+    if (id != AV_CODEC_ID_H264 && id != AV_CODEC_ID_HEVC && id != AV_CODEC_ID_VP9)
+        refuse(clip, "NVDEC is used for H.264, HEVC and VP9, and this is %s", avcodec_get_name(id));
+    else if (!knows_nvdec(decoder))
         refuse(clip, "the installed FFmpeg has no NVDEC for %s", avcodec_get_name(id));
     else if (!open_device(&clip->nvdec, (int)strtol(info.id + strlen("cuda:"), NULL, 10)))
         refuse(clip, "FFmpeg cannot use %s", info.id);
-    return clip->nvdec.has_refused ? NULL : decoder;
+    return !clip->nvdec.has_refused;
 }
 
 void pxl_nvdec_close(pxl_nvdec *nvdec)
@@ -146,6 +144,41 @@ static bool suits(enum AVPixelFormat format)
 {
     return format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P ||
            format == AV_PIX_FMT_YUV420P10LE || format == AV_PIX_FMT_YUV444P;
+}
+
+/* The fields of the first sequence parameter set, or null unless five bytes of them are there. */
+static const uint8_t *h264_parameters(const AVCodecContext *codec)
+{
+    const uint8_t *bytes = codec->extradata;
+    const bool is_from_mp4 = codec->extradata_size > 0 && bytes[0] == 1;
+    for (int at = 3; at + 5 < codec->extradata_size; at++) {
+        const bool begins_unit = is_from_mp4 ? at == 8 : memcmp(bytes + at - 3, "\0\0\1", 3) == 0;
+        if (begins_unit && (bytes[at] & 0x1F) == H264_SEQUENCE_PARAMETERS)
+            return bytes + at + 1;
+    }
+    return NULL;
+}
+
+/* FFmpeg passes grey H.264 off as 4:2:0, and NVDEC then gives it false colour. Only the bitstream
+ * tells: after three bytes and the set's number, a 1 bit is a chroma format of 0. */
+static bool is_gray_h264(const AVCodecContext *codec)
+{
+    const uint8_t *fields = h264_parameters(codec);
+    if (!fields || fields[0] != H264_HIGH)
+        return false;
+    const unsigned bits = (unsigned)fields[3] << 8 | fields[4];
+    unsigned zeros = 0;
+    while (zeros < 5 && !(bits & 0x8000U >> zeros))
+        zeros++;
+    return bits & 0x8000U >> (2 * zeros + 1);
+}
+
+static bool is_unusual_h264(const AVCodecContext *codec)
+{
+    const int profile = codec->profile & 0xFF;
+    return codec->codec_id == AV_CODEC_ID_H264 &&
+           ((profile != H264_BASELINE && profile != H264_MAIN && profile != H264_HIGH) ||
+            is_gray_h264(codec));
 }
 
 /* FFmpeg asks whenever the size or the format changes, and asks again, without CUDA among the
@@ -165,6 +198,8 @@ bool pxl_nvdec_takes(pxl_clip *clip, const AVCodecContext *codec, const enum AVP
     else if (*offered != AV_PIX_FMT_CUDA || !suits(codec->sw_pix_fmt))
         refuse(clip, "NVDEC is not used for %s in %s", avcodec_get_name(codec->codec_id),
                format ? format : "this format");
+    else if (is_unusual_h264(codec))
+        refuse(clip, "NVDEC is used for H.264 only in colour, and up to the High profile");
     else if (width % 2 || height % 2)
         refuse(clip, "NVDEC is not used for odd sizes such as %dx%d", width, height);
     else if (!pxl_device_has_room_for_video(clip->request.device, (uint64_t)width * height))

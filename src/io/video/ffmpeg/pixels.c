@@ -80,9 +80,9 @@ static pxl_status convert(pxl_clip *clip, pxl_picture *picture, AVFrame *result)
     result->format = stand_in_for(from, picture->display.transfer != PXL_TRANSFER_SDR);
     result->width = frame->width;
     result->height = frame->height;
-    clip->converter =
-        sws_getCachedContext(clip->converter, frame->width, frame->height, frame->format,
-                             frame->width, frame->height, result->format, EXACTLY, NULL, NULL, NULL);
+    clip->converter = sws_getCachedContext(clip->converter, frame->width, frame->height,
+                                           frame->format, frame->width, frame->height,
+                                           result->format, EXACTLY, NULL, NULL, NULL);
     if (!clip->converter)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "its pixel format, %s, cannot be converted",
                         from->name);

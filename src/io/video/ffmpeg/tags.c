@@ -103,7 +103,8 @@ static pxl_matrix matrix_of(pxl_clip *clip, enum AVColorSpace space)
     if (!clip->has_warned_of_matrix) {
         char message[PXL_WORDS_SIZE];
         const char *name = av_color_space_name(space);
-        snprintf(message, sizeof message, "colours will be off, since pixlane lacks its matrix (%s)",
+        snprintf(message, sizeof message,
+                 "colours will be off, since pixlane lacks its matrix (%s)",
                  name ? name : "an unknown one");
         clip->request.warn(clip->request.user, message);
     }
