@@ -51,9 +51,13 @@ turn hlg.mp4 phone.mov 270
 encode h264.mp4 12 format=yuv420p "${h264[@]}" -colorspace bt709
 encode interlaced.ts 12 format=yuv420p "${h264[@]}" -flags +ildct+ilme -colorspace bt709
 encode gray.mkv 3 format=gray "${h264[@]}"
+run -i gray.mkv -c copy gray.ts
+encode baseline.mp4 3 format=yuv420p "${h264[@]}" -profile:v baseline
+encode lossless.mp4 3 format=yuv420p "${h264[@]}" -qp 0
 run -i h264.mp4 -c copy -bsf:v h264_mp4toannexb,h264_metadata=crop_left=6:crop_top=4 cropped.h264
 run -i h264.mp4 -c copy -bsf:v h264_mp4toannexb,h264_metadata=display_orientation=insert:flip=horizontal mirrored.h264
 encode vp9.webm 3 format=yuv420p -c:v libvpx-vp9 -deadline realtime -colorspace bt709
+encode vp9_deep.webm 3 format=yuv420p10le -c:v libvpx-vp9 -deadline realtime -colorspace bt709
 encode odd.webm 3 scale=321:181,setsar=1,format=yuv420p -c:v libvpx-vp9 -deadline realtime
 encode mpeg4.avi 6 format=yuv420p -c:v mpeg4 -bf 2
 for format in yuv411p yuv440p yuv444p16le gbrp10le bgr0 gray10le yuva420p; do
@@ -76,6 +80,7 @@ run -i long_h264.mp4 -c copy -bsf:v h264_mp4toannexb long.avi
 run -ss 0.5 -i long_h264.mp4 -c copy trimmed.mp4
 # Frames 10 to 29 are missing, so the rate varies.
 encode gap.mp4 60 "select='not(between(n,10,29))',format=yuv420p" "${h264[@]}" -g 12 -fps_mode vfr
+encode camera.h264 90 scale=128:72,format=yuv420p "${h264[@]}" -bf 0 -g 30
 
 encode cover.jpg 1 scale=640:360
 sound=(-f lavfi -i sine=d=0.5)

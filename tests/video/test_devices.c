@@ -28,7 +28,8 @@ static void compare_files_with_cpu(const char *path, size_t count)
     encode_on(cpu, path, "cpu/%d.jpg");
     pxl_device_close(&cpu);
     for (size_t i = 1; i <= count && i <= MOST_ENCODED; i++)
-        assert_same_bytes(read_file(text_of("ours/%zu.jpg", i)), read_file(text_of("cpu/%zu.jpg", i)));
+        assert_same_bytes(read_file(text_of("ours/%zu.jpg", i)),
+                          read_file(text_of("cpu/%zu.jpg", i)));
 }
 
 /* Returns how many frames came from NVDEC. */
@@ -69,11 +70,11 @@ static void every_kind_of_clip_gets_the_cpus_bytes(void **state)
     (void)state;
     require_gpu();
     static const char *const names[] = {
-        "bt709.mp4",    "bt601_full.mkv", "deep.mp4",      "444.mp4",         "wide.mp4",
-        "narrow.mkv",   "hlg.mp4",        "pq.mp4",        "pq4000.mkv",      "turned90.mp4",
-        "turned180.mp4", "turned270.mp4", "phone.mov",     "wide_turned.mp4", "h264.mp4",
-        "interlaced.ts", "cropped.h264",  "mirrored.h264", "vp9.webm",        "long_h264.mp4",
-        "long.ts",       "trimmed.mp4",   "gray.mkv"};
+        "bt709.mp4",     "bt601_full.mkv", "deep.mp4",      "444.mp4",         "wide.mp4",
+        "narrow.mkv",    "hlg.mp4",        "pq.mp4",        "pq4000.mkv",      "turned90.mp4",
+        "turned180.mp4", "turned270.mp4",  "phone.mov",     "wide_turned.mp4", "h264.mp4",
+        "interlaced.ts", "cropped.h264",   "mirrored.h264", "vp9.webm",        "long_h264.mp4",
+        "long.ts",       "trimmed.mp4",    "baseline.mp4",  "vp9_deep.webm",   "long.avi"};
     for (size_t i = 0; i < COUNT(names); i++)
         compare_with_cpu(clip(names[i]), NULL);
 }
@@ -95,7 +96,10 @@ static void what_nvdec_cannot_take_is_decoded_in_software_with_a_warning(void **
     assert_int_equal(compare_with_cpu(clip("422_turned.mp4"), "yuv422p10le"), 0);
     assert_int_equal(compare_with_cpu(clip("12bit.mp4"), "yuv420p12le"), 0);
     assert_int_equal(compare_with_cpu(clip("odd.webm"), "odd sizes"), 0);
-    assert_int_equal(compare_with_cpu(clip("tiny.mp4"), "NVDEC cannot take"), 0);
+    assert_int_equal(compare_with_cpu(clip("tiny.mp4"), "not within range"), 0);
+    assert_int_equal(compare_with_cpu(clip("gray.mkv"), "only in colour"), 0);
+    assert_int_equal(compare_with_cpu(clip("gray.ts"), "only in colour"), 0);
+    assert_int_equal(compare_with_cpu(clip("lossless.mp4"), "High profile"), 0);
     /* Only its three smallest frames. */
     assert_int_equal(compare_with_cpu(clip("changing.hevc"), "NVDEC cannot take"),
                      is_on("cuda") ? 14 : 0);
