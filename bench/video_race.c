@@ -279,9 +279,10 @@ int main(int argc, char **argv)
             (what->streams ? !is_cuda : strcmp(info.backend, "cpu") != 0))
             continue;
         if (!has_heading)
-            printf("\n%s: %s, %s; frames a second\n\n| %-30s | pixlane | %-22s |    peer |  ratio | "
-                   "notes |\n|---|--:|---|--:|--:|---|\n",
-                   info.id, info.name, info.driver, "case", "peer");
+            printf(
+                "\n%s: %s, %s; frames a second\n\n| %-30s | pixlane | %-22s |    peer |  ratio | "
+                "notes |\n|---|--:|---|--:|--:|---|\n",
+                info.id, info.name, info.driver, "case", "peer");
         has_heading = true;
         char clip[PATH_SIZE];
         snprintf(clip, sizeof clip, "%s/%s", argv[1], what->clip);

@@ -7,9 +7,9 @@
 
 #include <string.h>
 
-#define MUST_AV(call)                  \
-    do {                               \
-        if ((call) < 0)                \
+#define MUST_AV(call)                 \
+    do {                              \
+        if ((call) < 0)               \
             STOP("%s failed", #call); \
     } while (0)
 
@@ -39,13 +39,15 @@ static void *open_clip(const char *clip, pxl_device *device, const char *folder,
     decoding *self = must_allocate(sizeof *self);
     const AVCodec *decoder = NULL;
     MUST_AV(avformat_open_input(&self->format, clip, NULL, NULL));
-    MUST_AV(self->stream = av_find_best_stream(self->format, AVMEDIA_TYPE_VIDEO, -1, -1, &decoder, 0));
+    MUST_AV(self->stream =
+                av_find_best_stream(self->format, AVMEDIA_TYPE_VIDEO, -1, -1, &decoder, 0));
     self->codec = avcodec_alloc_context3(decoder);
     self->packet = av_packet_alloc();
     self->frame = av_frame_alloc();
     if (!self->codec || !self->packet || !self->frame)
         STOP("out of memory");
-    MUST_AV(avcodec_parameters_to_context(self->codec, self->format->streams[self->stream]->codecpar));
+    MUST_AV(
+        avcodec_parameters_to_context(self->codec, self->format->streams[self->stream]->codecpar));
     self->codec->hw_device_ctx = shared_context(device);
     self->codec->thread_count = threads;
 #ifdef AV_HWACCEL_FLAG_UNSAFE_OUTPUT

@@ -11,9 +11,9 @@ options=(
     --disable-everything --disable-autodetect --disable-programs --disable-doc --disable-debug
     --disable-static --disable-avdevice --disable-avfilter --disable-swresample --disable-postproc
     --enable-shared --enable-pthreads --enable-ffnvcodec --enable-cuda --enable-nvdec
-    '--enable-decoder=h264,hevc,vp9,av1,mpeg2video,mpeg4,ffv1,rawvideo,gif'
-    '--enable-hwaccel=h264_nvdec,hevc_nvdec,vp9_nvdec,av1_nvdec'
-    '--enable-parser=h264,hevc,vp9,av1,gif,mpegvideo,mpeg4video,aac'
+    '--enable-decoder=h264,hevc,vp9,mpeg4,ffv1,gif'
+    '--enable-hwaccel=h264_nvdec,hevc_nvdec,vp9_nvdec'
+    '--enable-parser=h264,hevc,vp9,gif,mpeg4video,aac'
     '--enable-demuxer=mov,matroska,mpegts,avi,nut,gif,mp3,h264,hevc,rtsp,sdp,hls,concat'
     '--enable-protocol=file,http,tcp,udp,rtp'
     --enable-bsf=extract_extradata
