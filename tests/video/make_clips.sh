@@ -77,6 +77,7 @@ run -i long.mp4 -c copy long.mkv -c copy long.ts -c copy index_last.mp4
 encode long_h264.mp4 120 scale=256:144,format=yuv420p "${h264[@]}" -movflags faststart \
     -x264-params keyint=25:open-gop=1:b-adapt=0
 run -i long_h264.mp4 -c copy -bsf:v h264_mp4toannexb long.avi
+encode long_h264.ts 120 scale=256:144,format=yuv420p "${h264[@]}" -x264-params keyint=25:scenecut=0
 run -ss 0.5 -i long_h264.mp4 -c copy trimmed.mp4
 # Frames 10 to 29 are missing, so the rate varies.
 encode gap.mp4 60 "select='not(between(n,10,29))',format=yuv420p" "${h264[@]}" -g 12 -fps_mode vfr

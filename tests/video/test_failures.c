@@ -49,6 +49,17 @@ static void frames_after_damage_are_given_too(void **state)
     }
 }
 
+static void a_recording_may_begin_between_key_frames(void **state)
+{
+    (void)state;
+    const pxl_bytes whole = read_file(clip("long_h264.ts"));
+    const size_t missed = whole.size / 10 / 188 * 188;
+    write_file("late.ts", (pxl_bytes){whole.data + missed, whole.size - missed});
+    const viewing got = watch_whole("late.ts", NULL);
+    assert_int_equal(got.count, 95);
+    assert_same_frames(got.frames, watch_whole(clip("long_h264.ts"), NULL).frames + 25, 95);
+}
+
 static void what_holds_no_video_is_told_so(void **state)
 {
     (void)state;
@@ -114,6 +125,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_clip_cut_short_gives_what_it_has_and_one_failure),
         SCRATCH_TEST(frames_after_damage_are_given_too),
+        SCRATCH_TEST(a_recording_may_begin_between_key_frames),
         SCRATCH_TEST(what_holds_no_video_is_told_so),
         SCRATCH_TEST(a_playlist_opens_no_other_file),
         SCRATCH_TEST(the_limit_on_a_frame_holds),

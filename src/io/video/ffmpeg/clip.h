@@ -49,6 +49,8 @@ typedef struct pxl_timeline {
     double shift;    /* that makes up for timestamps that began again */
     double time;     /* these two are the current frame's */
     uint64_t number;
+    uint64_t packets_before_key;
+    bool has_met_key;
     /* Since the latest seek. */
     int64_t key_deadline; /* while a key frame is awaited, the last timestamp that it may have */
     int64_t landing;      /* the position of the first packet */

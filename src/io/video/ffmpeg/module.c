@@ -92,7 +92,7 @@ static pxl_status report_damage(pxl_clip *clip)
 static pxl_status fail_without_frames(pxl_clip *clip)
 {
     const pxl_container *container = &clip->container;
-    char words[PXL_WORDS_SIZE] = "it has none";
+    char words[PXL_WORDS_SIZE] = "its video track is empty";
     pxl_damage_within(clip, UINT64_MAX, words);
     if (pxl_container_is(container, "mov") && !pxl_container_can_seek(container))
         return PXL_FAIL(PXL_ERROR_DATA,

@@ -9,6 +9,8 @@
 /* A timestamp that falls by more than this has begun again, as where recordings were joined. */
 #define LONGEST_STUMBLE 0.5
 #define LEAST_STEP 0.001
+/* Packets. Some streams mark no key frames at all. */
+#define LONGEST_WAIT_FOR_KEY 600
 
 static double rate_of(const pxl_timeline *timeline)
 {
@@ -47,6 +49,13 @@ pxl_status pxl_timeline_admit(pxl_clip *clip, const AVPacket *packet, bool *is_w
 {
     pxl_timeline *timeline = &clip->timeline;
     *is_wanted = false;
+    if (!timeline->has_met_key && !(packet->flags & AV_PKT_FLAG_KEY)) {
+        /* Decoders make grey mush of a live stream before its first key frame. */
+        if (++timeline->packets_before_key < LONGEST_WAIT_FOR_KEY && !clip->container.bytes)
+            return PXL_OK;
+    } else {
+        timeline->has_met_key = true;
+    }
     if (timeline->key_deadline != AV_NOPTS_VALUE) {
         if (packet->dts != AV_NOPTS_VALUE && packet->dts > timeline->key_deadline)
             return PXL_END;
@@ -119,14 +128,24 @@ static pxl_status try_seek(pxl_clip *clip, double target)
     return PXL_OK;
 }
 
+static pxl_status decode_first(pxl_clip *clip)
+{
+    clip->timeline.key_deadline = AV_NOPTS_VALUE;
+    PXL_TRY(pxl_codec_decode(clip));
+    /* Broadcasts are joined, and recorded, from between key frames. That is no damage. */
+    const bool is_broadcast = !clip->container.bytes || pxl_container_is(&clip->container, "mpegts");
+    if (is_broadcast && clip->timeline.packets_before_key > 0)
+        pxl_damage_forget(clip);
+    return PXL_OK;
+}
+
 /* Not every container can seek to its own first frame. */
 static pxl_status begin_again(pxl_clip *clip)
 {
     pxl_container_close(clip);
     PXL_TRY(pxl_container_open(clip));
-    clip->timeline.key_deadline = AV_NOPTS_VALUE;
     pxl_codec_flush(clip);
-    return pxl_codec_decode(clip);
+    return decode_first(clip);
 }
 
 /* Containers without an index land anywhere near a time, and those with one may choose a key frame
@@ -148,13 +167,9 @@ pxl_status pxl_timeline_begin(pxl_clip *clip)
 {
     pxl_timeline *timeline = &clip->timeline;
     const pxl_container *container = &clip->container;
-    timeline->key_deadline = AV_NOPTS_VALUE;
-    PXL_TRY(pxl_codec_decode(clip));
+    PXL_TRY(decode_first(clip));
     const bool is_stamped = !(container->format->iformat->flags & AVFMT_NOTIMESTAMPS);
     timeline->origin = is_stamped ? clip->frame->best_effort_timestamp : AV_NOPTS_VALUE;
-    /* A live stream is joined between key frames. */
-    if (!container->bytes)
-        pxl_damage_forget(clip);
     if (clip->request.start > 0 && timeline->origin != AV_NOPTS_VALUE &&
         pxl_container_can_seek(container))
         return seek_to_start(clip);
