@@ -255,10 +255,8 @@ static pxl_status reshape_component(pxl_displayer *self, pxl_moves moves, const 
 static pxl_status run_kernels(pxl_displayer *self, const pxl_display_shape *shape,
                               const pxl_image *stored, const pxl_image *from, const pxl_image *to)
 {
-    if (from->has_stream)
-        PXL_TRY(pxl_queue_follow(&self->queue, from->stream));
-    if (to->has_stream)
-        PXL_TRY(pxl_queue_follow(&self->queue, to->stream));
+    PXL_TRY(pxl_queue_await_image(&self->queue, from));
+    PXL_TRY(pxl_queue_await_image(&self->queue, to));
     if (shape->options.transfer != PXL_TRANSFER_SDR) {
         if (shape->reshapes)
             PXL_TRY(prepare_scratch(self, shape->toned, &self->toned));
@@ -268,7 +266,35 @@ static pxl_status run_kernels(pxl_displayer *self, const pxl_display_shape *shap
     for (unsigned i = 0; shape->reshapes && i < pxl_format_describe(to->format)->component_count;
          i++)
         PXL_TRY(reshape_component(self, shape->moves, from, to, i));
-    return pxl_queue_finish(&self->queue);
+    return PXL_OK;
+}
+
+/* An image in another GPU's memory is beyond our queue, and so is waited for. */
+static pxl_status transfer(pxl_displayer *self, pxl_image *to, const pxl_image *from)
+{
+    const bool is_in_host_memory = to->planes[0].buffer.host || from->planes[0].buffer.host;
+    if (is_in_host_memory && !self->is_cpu)
+        return pxl_queue_copy_image(&self->queue, to, from);
+    PXL_TRY(pxl_queue_finish(&self->queue));
+    return pxl_image_copy(to, from);
+}
+
+static pxl_status queue_work(pxl_displayer *self, const pxl_display_shape *shape,
+                             const pxl_image *stored, pxl_image *shown)
+{
+    const pxl_image *from = stored;
+    if (!is_in_reach(self, stored)) {
+        pxl_image_desc same = shape->toned;
+        same.format = stored->format;
+        PXL_TRY(prepare_scratch(self, same, &self->uploaded));
+        PXL_TRY(transfer(self, self->uploaded, stored));
+        from = self->uploaded;
+    }
+    if (is_in_reach(self, shown))
+        return run_kernels(self, shape, stored, from, shown);
+    PXL_TRY(prepare_scratch(self, shape->shown, &self->to_download));
+    PXL_TRY(run_kernels(self, shape, stored, from, self->to_download));
+    return transfer(self, shown, self->to_download);
 }
 
 pxl_status pxl_display(pxl_displayer *displayer, const pxl_image *stored,
@@ -286,22 +312,10 @@ pxl_status pxl_display(pxl_displayer *displayer, const pxl_image *stored,
             "pxl_display needs a second image of %" PRIu64 "x%" PRIu64 " %s for its result",
             shape.shown.width, shape.shown.height, pxl_format_describe(shape.shown.format)->name);
 
-    const pxl_image *from = stored;
-    if (!is_in_reach(displayer, stored)) {
-        pxl_image_desc same = shape.toned;
-        same.format = stored->format;
-        PXL_TRY(prepare_scratch(displayer, same, &displayer->uploaded));
-        PXL_TRY(pxl_image_copy(displayer->uploaded, stored));
-        from = displayer->uploaded;
-    }
-    const bool downloads = !is_in_reach(displayer, shown);
-    if (downloads)
-        PXL_TRY(prepare_scratch(displayer, shape.shown, &displayer->to_download));
-    const pxl_status status =
-        run_kernels(displayer, &shape, stored, from, downloads ? displayer->to_download : shown);
-    if (status != PXL_OK) {
+    pxl_status status = queue_work(displayer, &shape, stored, shown);
+    if (status == PXL_OK)
+        status = pxl_queue_finish(&displayer->queue);
+    else
         pxl_queue_abandon(&displayer->queue);
-        return status;
-    }
-    return downloads ? pxl_image_copy(shown, displayer->to_download) : PXL_OK;
+    return status;
 }

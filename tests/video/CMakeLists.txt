@@ -9,10 +9,10 @@ if(PIXLANE_FFMPEG)
   add_custom_target(video-clips DEPENDS ${clips}/made)
   add_dependencies(video-test-support video-clips)
 endif()
-add_dependencies(video-test-support video_to_jpeg)
+add_dependencies(video-test-support video_to_jpeg stand-ins)
 
 pixlane_test(video-command SOURCES test_command.c LIBRARIES video-test-support)
-pixlane_test(video-devices SOURCES test_devices.c LIBRARIES video-test-support)
+pixlane_test(video-devices SOURCES test_devices.c LIBRARIES video-test-support LABELS kernels)
 pixlane_test(video-failures SOURCES test_failures.c LIBRARIES video-test-support)
 pixlane_test(video-network SOURCES test_network.c server.c LIBRARIES video-test-support
              LABELS threads)

@@ -83,6 +83,18 @@ static void a_missing_module_names_what_to_install(void **state)
                    "libavformat-dev");
 }
 
+/* The stand-in driver runs our kernels, but has no NVDEC. */
+static void cuda_without_nvdec_says_so_and_gives_the_same_bytes(void **state)
+{
+    (void)state;
+    const char *line = text_of("pixlane run '%s' -o -", clip("phone.mov"));
+    const outcome got = succeeded(shell(text_of(
+        "LD_LIBRARY_PATH='%s':$LD_LIBRARY_PATH %s --device cuda", clip("../drivers/cuda"), line)));
+    assert_contains(got.errors, "phone.mov: decoding in software, since");
+    assert_contains(got.errors, "on cuda:0");
+    assert_same_bytes(got.output, succeeded(on_cpu(line)).output);
+}
+
 /* Keeping even a kilobyte for each frame would show. */
 static void memory_stays_flat_on_a_long_clip(void **state)
 {
@@ -112,6 +124,7 @@ int main(void)
         SCRATCH_TEST(info_describes_video),
         SCRATCH_TEST(ffmpeg_is_loaded_only_for_video),
         SCRATCH_TEST(a_missing_module_names_what_to_install),
+        SCRATCH_TEST(cuda_without_nvdec_says_so_and_gives_the_same_bytes),
         SCRATCH_TEST(memory_stays_flat_on_a_long_clip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
