@@ -12,8 +12,8 @@
 extern "C" {
 #endif
 
-/* Asked, on any thread, between pieces of long work and whenever a signal interrupts a read or a
- * write. Return true to end the call with PXL_ERROR_CANCELLED. */
+/* Asked, on any thread, between pieces of long work, while an input keeps a read waiting, and
+ * whenever a signal interrupts a wait. Return true to end the call with PXL_ERROR_CANCELLED. */
 typedef bool (*pxl_cancel_fn)(void *user);
 
 /* Is given a file's path, or "-" for standard input or output. A failure ends the calling function

@@ -13,6 +13,7 @@
 
 #define BUFFER_SIZE ((size_t)64 << 10)
 #define PIPE_SIZE (1 << 20)
+#define GLANCE_MILLISECONDS 50
 /* Short enough for a cancellation to be noticed soon. */
 #define LONGEST_READ ((size_t)32 << 20)
 
@@ -58,10 +59,10 @@ void pxl_reader_close(pxl_reader *reader)
     *reader = (pxl_reader){0};
 }
 
-static bool readable(const pxl_reader *reader, int milliseconds)
+static int poll_for(const pxl_reader *reader, int milliseconds)
 {
     struct pollfd wanted = {.fd = reader->descriptor, .events = POLLIN};
-    return poll(&wanted, 1, milliseconds) != 0;
+    return poll(&wanted, 1, milliseconds);
 }
 
 /* Returns 0 at the end and after a failure. */
@@ -74,13 +75,16 @@ static size_t read_some(pxl_reader *reader, uint8_t *destination, uint64_t size)
         reader->failure = pxl_cancel_check(&reader->cancel);
         if (reader->failure != PXL_OK)
             break;
+        /* No signal may ever come to end a wait that has been cancelled. */
+        if (!reader->is_file && reader->cancel.asked && poll_for(reader, GLANCE_MILLISECONDS) <= 0)
+            continue;
         const ssize_t count = read(reader->descriptor, destination, size);
         if (count >= 0) {
             reader->unread -= reader->is_file ? (uint64_t)count : 0;
             return (size_t)count;
         }
         if (errno == EAGAIN)
-            readable(reader, -1);
+            poll_for(reader, -1);
         else if (errno != EINTR)
             reader->failure =
                 PXL_FAIL(PXL_ERROR_IO, "cannot read it: %s", pxl_system_reason(errno));
@@ -199,5 +203,5 @@ bool pxl_reader_wait(const pxl_reader *reader, double seconds)
 {
     if (!reader->is_open || reader->is_file || reader->begin < reader->end)
         return true;
-    return readable(reader, seconds > 0 ? (int)((seconds < 1e6 ? seconds : 1e6) * 1000) : 0);
+    return poll_for(reader, seconds > 0 ? (int)((seconds < 1e6 ? seconds : 1e6) * 1000) : 0) != 0;
 }

@@ -4,7 +4,8 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-cmake --install "$1" --prefix "$work/prefix" >/dev/null
+build=$(cd "$1" && pwd)
+cmake --install "$build" --prefix "$work/prefix" >/dev/null
 cd "$work"
 libraries=$(dirname "$(find "$work/prefix" -name libpixlane.so)")
 export PIXLANE_DEVICE=cpu PKG_CONFIG_PATH=$libraries/pkgconfig
@@ -34,8 +35,15 @@ cmake_finds_it() {
     LD_LIBRARY_PATH=$libraries user-build/user | cmp - expected.jpg
 }
 
+the_installed_command_finds_the_video_module() {
+    prefix/bin/pixlane run "$build/tests/clips/tiny.mp4" -o - --quiet >installed.jpg
+    "$build/pixlane" run "$build/tests/clips/tiny.mp4" -o - --quiet | cmp - installed.jpg
+}
+
+video=()
+[ ! -f "$build/tests/clips/made" ] || video=(the_installed_command_finds_the_video_module)
 for check in exported_symbols_are_those_listed the_core_needs_only_libc_and_libjpeg \
-    pkg_config_finds_it cmake_finds_it; do
+    pkg_config_finds_it cmake_finds_it "${video[@]}"; do
     echo "[ RUN      ] $check"
     "$check"
     echo "[       OK ] $check"

@@ -6,6 +6,16 @@
 
 #define WARNINGS_SIZE 4096
 
+/* FFmpeg is not built for ThreadSanitizer, which so misses the atomic counts of its buffers and
+ * takes their release for a race. */
+/* NOLINTBEGIN(bugprone-reserved-identifier) */
+const char *__tsan_default_suppressions(void);
+const char *__tsan_default_suppressions(void)
+{
+    return "called_from_lib:libavutil.so\n";
+}
+/* NOLINTEND(bugprone-reserved-identifier) */
+
 const char *clip(const char *name)
 {
     char *own = scratch_memory(PATH_MAX);

@@ -88,8 +88,9 @@ static void cuda_without_nvdec_says_so_and_gives_the_same_bytes(void **state)
 {
     (void)state;
     const char *line = text_of("pixlane run '%s' -o -", clip("phone.mov"));
-    const outcome got = succeeded(shell(text_of(
-        "LD_LIBRARY_PATH='%s':$LD_LIBRARY_PATH %s --device cuda", clip("../drivers/cuda"), line)));
+    const outcome got = succeeded(
+        shell(text_of("STAND_IN_CUDA=name=A LD_LIBRARY_PATH='%s':$LD_LIBRARY_PATH %s --device cuda",
+                      clip("../drivers/cuda"), line)));
     assert_contains(got.errors, "phone.mov: decoding in software, since");
     assert_contains(got.errors, "on cuda:0");
     assert_same_bytes(got.output, succeeded(on_cpu(line)).output);

@@ -156,12 +156,14 @@ static void cancelling_ends_a_wait_for_a_pipe(void **state)
     (void)state;
     const pxl_bytes file = read_file(clip("long.mp4"));
     assert_int_equal(mkfifo("pipe", 0600), 0);
-    for (size_t i = 0; i < 2; i++) {
+    /* Within the signature, within the header, and among the frames. */
+    const size_t sizes[] = {3, 100, file.size * 3 / 4};
+    for (size_t i = 0; i < COUNT(sizes); i++) {
         const int writer = open("pipe", O_RDWR);
-        const size_t size = i ? file.size * 3 / 4 : 100;
+        const size_t size = sizes[i];
         assert_true(fcntl(writer, F_SETPIPE_SZ, (int)file.size) > 0);
         assert_int_equal(write(writer, file.data, size), size);
-        assert_int_equal(cancel_when_stalled("pipe", i ? 50 : 0), PXL_ERROR_CANCELLED);
+        assert_int_equal(cancel_when_stalled("pipe", i == 2 ? 50 : 0), PXL_ERROR_CANCELLED);
         close(writer);
     }
 }

@@ -38,13 +38,10 @@ static bool should_stop(void *user)
     return atomic_load(&self->is_closing);
 }
 
-/* No signal reaches this thread, so it never blocks in a read. */
 static pxl_status read_bytes(void *user, uint8_t *bytes, size_t capacity, size_t *count)
 {
     pxl_feed *self = user;
     pxl_reader *reader = &self->decoder->reader;
-    while (!pxl_reader_wait(reader, GLANCE_SECONDS))
-        PXL_TRY(pxl_cancel_check(&reader->cancel));
     *count = pxl_min(pxl_reader_peek(reader, 1).size, capacity);
     PXL_TRY(reader->failure);
     return pxl_reader_read(reader, bytes, *count);

@@ -133,7 +133,8 @@ static pxl_status decode_first(pxl_clip *clip)
     clip->timeline.key_deadline = AV_NOPTS_VALUE;
     PXL_TRY(pxl_codec_decode(clip));
     /* Broadcasts are joined, and recorded, from between key frames. That is no damage. */
-    const bool is_broadcast = !clip->container.bytes || pxl_container_is(&clip->container, "mpegts");
+    const bool is_broadcast =
+        !clip->container.bytes || pxl_container_is(&clip->container, "mpegts");
     if (is_broadcast && clip->timeline.packets_before_key > 0)
         pxl_damage_forget(clip);
     return PXL_OK;
