@@ -66,4 +66,5 @@ build_with_peers() {
 dev_bench() {
     if has nvidia-smi; then build_with_peers; else build_with_tests; fi
     build/jpeg-race "$@"
+    race_video "${1:-}"
 }

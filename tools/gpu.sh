@@ -2,7 +2,7 @@
 
 BUNDLE=build/pixlane-bundle.tar.xz
 QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-cuda'
-KERNEL_TESTS='jpeg-(bytes|random|tables)'
+KERNEL_TESTS='jpeg-(bytes|random|tables)|display'
 PART_SECONDS=280
 
 # The libraries that a host cannot be assumed to have.
@@ -31,6 +31,7 @@ dev_bundle() {
     (cd build && cp --parents tests/drivers/*/{*.so*,*.icd} "../$folder/build")
     # NVIDIA's libraries are found by a path that holds only in the build.
     LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
+    bundle_video "$folder"
     copy_data "$folder"
     # The dictionary spans a test program, so the kernels that each embeds are stored once.
     tar -C build --sort=name -c pixlane-bundle | xz -T1 --lzma2=preset=0,dict=16MiB >"$BUNDLE"
@@ -116,6 +117,7 @@ gpu_sanitize() {
 
 gpu_bench() {
     race "$1" "$2"
+    PIXLANE_DEVICE=$1 race_video "$2" timeout "$PART_SECONDS" || failed=1
 }
 
 dev_gpu() {

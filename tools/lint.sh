@@ -19,7 +19,7 @@ dev_format() {
 dev_lint() {
     need clang-tidy=clang-tidy shellcheck=shellcheck
     run_clang_format --dry-run --Werror
-    shellcheck --shell=bash --external-sources dev .ci/run tools/*.sh tests/*/*.sh
+    shellcheck --shell=bash --external-sources dev .ci/run tools/*.sh tests/*/*.sh bench/*.sh
     build_with_peers
     # The generated modules are the kernels as C. The fuzzers are not in this build, hence the -I.
     { c_files | grep '\.c$' | grep -v _windows && ls build/src/*_module.c; } |

@@ -37,6 +37,9 @@ need() {
 need_for_build() {
     need gcc=cc libc6-dev=stdio.h cmake=cmake ninja-build=ninja libjpeg-dev=jpeglib.h \
         libpng-dev=png.h
+    want pkg-config=pkg-config libavformat-dev=libavformat/avformat.h \
+        libavcodec-dev=libavcodec/avcodec.h libswscale-dev=libswscale/swscale.h ||
+        echo "Without ${missing[*]}, pixlane is built without video."
     want clang=clang || echo "Without clang, CUDA kernels are built only if there is an nvcc."
 }
 

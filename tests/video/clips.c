@@ -7,12 +7,12 @@
 #define WARNINGS_SIZE 4096
 
 /* FFmpeg is not built for ThreadSanitizer, which so misses the atomic counts of its buffers and
- * takes their release for a race. */
+ * takes their reuse for a race. */
 /* NOLINTBEGIN(bugprone-reserved-identifier) */
 const char *__tsan_default_suppressions(void);
 const char *__tsan_default_suppressions(void)
 {
-    return "called_from_lib:libavutil.so\n";
+    return "race:libavutil.so\nrace:libavcodec.so\n";
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
