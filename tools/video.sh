@@ -31,7 +31,8 @@ bundle_video() {
     need dpkg-dev=dpkg-source make=make nasm=nasm libffmpeg-nvenc-dev=ffnvcodec/dynlink_loader.h
     tools/small_ffmpeg.sh build/small-ffmpeg
     bench/make_clips.sh "$BENCH_CLIPS"
-    cp -P build/small-ffmpeg/lib/*.so.* "$1/build/lib"
     cp -r --parents build/{pixlane-*/video.so,video-race,video_to_jpeg,tests/clips} \
         "$BENCH_CLIPS"/{made,4k.mp4,phone.mp4} "$1"
+    # Beside the module, so that they do not stand in for those of a host's own ffmpeg command.
+    cp -P build/small-ffmpeg/lib/*.so.* "$1"/build/pixlane-*/
 }

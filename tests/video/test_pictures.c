@@ -108,6 +108,7 @@ static void colours_follow_the_tags_unless_overridden(void **state)
 static void formats_that_we_lack_are_converted(void **state)
 {
     (void)state;
+    require_program("ffmpeg");
     static const char *const names[] = {"12bit.mp4", "yuv444p16le.mkv", "gbrp10le.mkv", "bgr0.mkv",
                                         "palette.gif"};
     for (size_t i = 0; i < COUNT(names); i++)

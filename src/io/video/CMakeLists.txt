@@ -25,7 +25,8 @@ add_library(pixlane-video MODULE
   ffmpeg/timeline.c)
 target_link_libraries(pixlane-video PRIVATE pixlane pixlane-base PkgConfig::FFMPEG)
 set(folder pixlane-${PROJECT_VERSION})
-set_target_properties(pixlane-video PROPERTIES PREFIX "" OUTPUT_NAME video
+# A bundle has its FFmpeg in the module's folder.
+set_target_properties(pixlane-video PROPERTIES PREFIX "" OUTPUT_NAME video BUILD_RPATH "$ORIGIN"
                       LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
                       INSTALL_RPATH "$ORIGIN/.." INSTALL_RPATH_USE_LINK_PATH ON)
 install(TARGETS pixlane-video LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
