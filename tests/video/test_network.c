@@ -76,6 +76,22 @@ static void rtsp_is_live(void **state)
     assert_string_equal(listing("."), "127.0.0.1.raw");
 }
 
+static void a_live_stream_is_joined_at_its_next_key_frame(void **state)
+{
+    (void)state;
+    const pxl_bytes whole = read_file(clip("camera.h264"));
+    const uint8_t *first_picture = memmem(whole.data, whole.size, "\0\0\1\x65", 4);
+    const pxl_bytes parameters = {whole.data, (size_t)(first_picture - whole.data)};
+    const uint8_t *later = memmem(whole.data + whole.size / 6, whole.size / 2, "\0\0\1", 3);
+    const pxl_bytes rest = {later, whole.size - (size_t)(later - whole.data)};
+    server *camera = serving((server){.content = joined(parameters, rest)});
+    const viewing got = watch(address_of("rtsp", camera, "a"), NULL);
+    stop_server(camera);
+    assert_string_equal(got.message, "");
+    assert_int_equal(got.count, 60);
+    assert_same_frames(got.frames, watch_whole(clip("camera.h264"), NULL).frames + 30, 60);
+}
+
 static void a_playlist_opens_no_address(void **state)
 {
     (void)state;
@@ -176,6 +192,7 @@ int main(void)
         SCRATCH_TEST(http_is_read_as_a_file_is),
         SCRATCH_TEST(a_broken_download_gives_its_frames_and_a_failure),
         SCRATCH_TEST(rtsp_is_live),
+        SCRATCH_TEST(a_live_stream_is_joined_at_its_next_key_frame),
         SCRATCH_TEST(a_playlist_opens_no_address),
         SCRATCH_TEST(cancelling_ends_a_wait_for_a_server),
         SCRATCH_TEST(cancelling_ends_a_wait_for_a_pipe),

@@ -140,10 +140,12 @@ void pxl_nvdec_close(pxl_nvdec *nvdec)
 }
 
 /* Those that come out of NVDEC with the same samples, in a format of ours. */
-static bool suits(enum AVPixelFormat format)
+static bool suits(const AVCodecContext *codec)
 {
+    const enum AVPixelFormat format = codec->sw_pix_fmt;
     return format == AV_PIX_FMT_YUV420P || format == AV_PIX_FMT_YUVJ420P ||
-           format == AV_PIX_FMT_YUV420P10LE || format == AV_PIX_FMT_YUV444P;
+           format == AV_PIX_FMT_YUV420P10LE ||
+           (format == AV_PIX_FMT_YUV444P && codec->codec_id == AV_CODEC_ID_HEVC);
 }
 
 /* The fields of the first sequence parameter set, or null unless five bytes of them are there. */
@@ -195,7 +197,7 @@ bool pxl_nvdec_takes(pxl_clip *clip, const AVCodecContext *codec, const enum AVP
     if (has_failed)
         refuse(clip, "NVDEC cannot take %dx%d %s %s here (%s)", width, height, format,
                avcodec_get_name(codec->codec_id), pxl_explain(clip, AVERROR_EXTERNAL));
-    else if (*offered != AV_PIX_FMT_CUDA || !suits(codec->sw_pix_fmt))
+    else if (*offered != AV_PIX_FMT_CUDA || !suits(codec))
         refuse(clip, "NVDEC is not used for %s in %s", avcodec_get_name(codec->codec_id),
                format ? format : "this format");
     else if (is_unusual_h264(codec))
