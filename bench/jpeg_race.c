@@ -8,6 +8,9 @@
 #define FOUR_K MOSAIC_WIDTH, MOSAIC_HEIGHT
 #define JPEG_PLANES PXL_FORMAT_YUV420P, PXL_RANGE_FULL
 
+/* Unless a filter names others, OpenCL meets CUDA in the first few. */
+#define TWIN_CASES 5
+
 /* Cases in plain host memory are for the CPU device. */
 /* clang-format off */
 static const race_case cases[] = {
@@ -141,7 +144,9 @@ int main(int argc, char **argv)
            "case", "pixlane", "peer", "ratio", "bus alone", "of bus", "file kB");
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         const bool is_for_cpu = cases[i].memory == PXL_MEMORY_HOST;
-        const bool is_wanted = is_for_cpu ? !is_alone && !twin : strcmp(info.id, "cpu") != 0;
+        const bool is_wanted = twin && !*filter ? i < TWIN_CASES
+                               : is_for_cpu     ? !is_alone
+                                                : strcmp(info.id, "cpu") != 0;
         if (is_wanted && strstr(cases[i].name, filter))
             run_case(&cases[i], mosaic, is_for_cpu ? cpu : chosen, twin, is_alone);
     }

@@ -22,6 +22,7 @@ add_executable(pixlane-cli
   interrupt.c
   main.c
   run.c
+  stats.c
   stream.c
   summary.c
   workers.c)

@@ -5,6 +5,8 @@
 #include "arguments.h"
 #include "claims.h"
 
+#include <pixlane/upload.h>
+
 #include <stdatomic.h>
 
 /* What became of one input. Only its worker writes it. */
@@ -12,12 +14,16 @@ typedef struct stream_result {
     pxl_status status;
     uint64_t frames;
     uint64_t bytes; /* written, to all outputs */
+    uint64_t pixel_bytes;
+    uint64_t drops;
     double seconds;
     double mean_latency; /* of the slowest output */
+    double p99_latency;
     double max_latency;
     double display_low;
     double display_high;
-    bool used_pinned_memory;
+    pxl_upload_path upload; /* of the last frame */
+    const char *upload_reason;
     bool used_nvdec;
     bool shape_varies;
     pxl_transfer tone_mapped; /* from */

@@ -1,5 +1,7 @@
 #include "report.h"
 
+#include "base/text.h"
+
 #include "base/checked.h"
 
 #include <pthread.h>
@@ -110,7 +112,9 @@ const char *matrix_name(pxl_matrix matrix)
 
 const char *input_label(const char *name)
 {
-    return strcmp(name, "-") == 0 ? "standard input" : name;
+    static _Thread_local char label[4096];
+    pxl_label_input(name, label, sizeof label);
+    return label;
 }
 
 double now(void)

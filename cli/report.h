@@ -37,7 +37,7 @@ const char *plural(uint64_t count);
 const char *range_name(pxl_range range);
 const char *matrix_name(pxl_matrix matrix);
 
-/* An input's name as messages give it. */
+/* An input's name as messages give it, until this thread's next call. */
 const char *input_label(const char *name);
 
 /* Seconds on a clock that never goes back. */

@@ -10,7 +10,6 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -86,7 +85,7 @@ static pxl_status open_device_if_wanted(job *self)
 
 static bool starts_with(const char *name, const char *scheme)
 {
-    return strncasecmp(name, scheme, strlen(scheme)) == 0;
+    return strncmp(name, scheme, strlen(scheme)) == 0;
 }
 
 /* Its frames come whether or not they are read. */
@@ -192,9 +191,9 @@ const command run_command = {
     .usage = "INPUT... [options] -o OUTPUT [-o OUTPUT]...",
     .summary = "Read frames and write them as JPEG, PNG, PNM, Y4M or raw",
     .details =
-        "An INPUT is a JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such as "
-        "in/%04d.png,\n"
-        "read as one sequence; - for standard input; or test: for a moving picture.\n\n"
+        "An INPUT is a video, JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such as\n"
+        "in/%04d.png, read as one sequence; an http:// or rtsp:// address; - for standard input;\n"
+        "or test: for a moving picture.\n\n"
         "An OUTPUT's extension picks its format, or a prefix does (y4m:-). Plain - is JPEG on\n"
         "standard output, and null: encodes JPEG and discards it. The name may hold:\n"
         "  %d, %04d         the count of written frames, from 1\n"
@@ -205,6 +204,6 @@ const command run_command = {
         "  pixlane run photo.png -o photo.jpg --quality 85 --optimize\n"
         "  pixlane run photos -o 'out/{name}.jpg'\n"
         "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%04d.jpg\n"
-        "  ffmpeg -i clip.mp4 -f yuv4mpegpipe - | pixlane run - --fps 1 -o out/%04d.jpg\n"
+        "  pixlane run clip.mp4 --fps 1 -o out/%04d.jpg\n"
         "  pixlane run a.png -o best.jpg --output-options quality=40,optimize -o small.jpg\n",
 };

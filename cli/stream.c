@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* An input that keeps us waiting this many seconds is live: its frames should not sit in flight. */
+/* If a pipe keeps us waiting this many seconds, its frames should not sit in flight. */
 #define PATIENCE 0.01
 
 typedef struct worker {
@@ -115,7 +115,12 @@ static void count_frame(job *whole, const stream *current, const pxl_frame *fram
     }
     result->shape_varies |= layout.width != result->width || layout.height != result->height ||
                             layout.format != result->format;
-    result->used_pinned_memory |= layout.memory == PXL_MEMORY_PINNED;
+    for (unsigned plane = 0; plane < PXL_MAX_PLANES; plane++)
+        result->pixel_bytes += pxl_format_row_bytes(layout.format, plane, layout.width) *
+                               pxl_format_rows(layout.format, plane, layout.height);
+    if (whole->given->global.stats && whole->encoding_outputs > 0)
+        result->upload =
+            pxl_upload_path_of(pxl_frame_image(frame, 0), whole->device, &result->upload_reason);
     result->used_nvdec |= info.hardware_decoded;
     if (info.stored_transfer != PXL_TRANSFER_SDR)
         result->tone_mapped = info.stored_transfer;
@@ -139,7 +144,7 @@ static pxl_status write_everywhere(const worker *self, const stream *current, px
     for (size_t i = 0; i < self->sink_count; i++)
         TRY(pxl_sink_write(self->sinks[i], frame));
     if (current->result->frames == current->max_frames ||
-        pxl_source_wait(current->source, PATIENCE))
+        pxl_source_wait(current->source, current->info.live ? 0 : PATIENCE))
         return PXL_OK;
     for (size_t i = 0; i < self->sink_count; i++)
         TRY(pxl_sink_flush(self->sinks[i]));
@@ -176,6 +181,7 @@ static void add_sink_figures(const pxl_sink *sink, stream_result *result)
     pxl_sink_describe(sink, &info);
     result->bytes += info.bytes;
     result->mean_latency = fmax(result->mean_latency, info.mean_latency);
+    result->p99_latency = fmax(result->p99_latency, info.p99_latency);
     result->max_latency = fmax(result->max_latency, info.max_latency);
     if (info.display_low != info.display_high) {
         result->display_low = info.display_low;
@@ -197,10 +203,11 @@ static void end_outputs(const worker *self, const stream *current)
         const pxl_status status = result->status == PXL_OK ? pxl_sink_finish(sink) : PXL_OK;
         if (status != PXL_OK)
             fail_stream(current, status, true);
-        if (result->status == PXL_OK)
-            add_sink_figures(sink, result);
-        else
+        if (result->status != PXL_OK)
             pxl_sink_abandon(sink);
+        /* Without a frame, they would be those of the worker's stream before. */
+        if (result->frames > 0)
+            add_sink_figures(sink, result);
     }
 }
 
@@ -240,6 +247,8 @@ static void carry_input(worker *self, size_t index)
     else if ((status = carry_frames(self, &current)) != PXL_OK)
         fail_stream(&current, status, true);
     end_outputs(self, &current);
+    if (current.source && pxl_source_describe(current.source, &current.info) == PXL_OK)
+        current.result->drops = current.info.dropped_frames;
     pxl_source_close(&current.source);
     current.result->seconds = now() - start;
 }
@@ -251,7 +260,7 @@ void work_on_inputs(job *self)
         const size_t index = atomic_fetch_add(&self->next_input, 1);
         if (index >= self->given->inputs.count)
             break;
-        carry_input(&own, index);
+        carry_input(&own, self->turns[index]);
         atomic_fetch_add(&self->inputs_done, 1);
     }
     close_sinks(&own);

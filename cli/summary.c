@@ -14,6 +14,7 @@ typedef struct totals {
     size_t succeeded;
     uint64_t frames;
     uint64_t bytes;
+    uint64_t drops;
     const stream_result *last;
     bool shapes_differ;
     bool display_ranges_differ;
@@ -52,6 +53,7 @@ static void add_result(totals *sum, const stream_result *result)
     sum->succeeded++;
     sum->frames += result->frames;
     sum->bytes += result->bytes;
+    sum->drops += result->drops;
     sum->shapes_differ |= result->shape_varies;
     if (sum->last)
         sum->shapes_differ |= sum->last->width != result->width ||
@@ -103,6 +105,9 @@ void print_summary(const job *self)
     if (describe_device(self, &device))
         pxl_append(line, sizeof line, " on %s", device.id);
 
+    if (sum.drops > 0)
+        pxl_append(line, sizeof line, "; %" PRIu64 " live frame%s dropped", sum.drops,
+                   plural(sum.drops));
     pxl_append(line, sizeof line, "%s", sum.notes);
     if (sum.display_ranges_differ)
         pxl_append(line, sizeof line, "; each input has its own display range (see --stats)");
@@ -112,29 +117,4 @@ void print_summary(const job *self)
     if (sum.succeeded < inputs)
         pxl_append(line, sizeof line, "; %zu of %zu inputs failed", inputs - sum.succeeded, inputs);
     report("%s", line);
-}
-
-void print_stats(const job *self)
-{
-    pxl_device_info device;
-    const bool uploads = describe_device(self, &device) && device.type != PXL_DEVICE_CPU;
-    fprintf(stderr, "%6s %9s %6s %11s %9s %10s  %-8s  %s\n", "stream", "frames", "drops",
-            "latency ms", "worst ms", "frames/s", "upload", "input");
-    for (size_t i = 0; i < self->given->inputs.count; i++) {
-        const stream_result *result = &self->results[i];
-        const char *upload = !uploads ? "none" : result->used_pinned_memory ? "pinned" : "pageable";
-        if (result->used_nvdec)
-            upload = "nvdec";
-        char remark[64] = "";
-        if (result->status != PXL_OK)
-            pxl_append(remark, sizeof remark, " (failed)");
-        else if (result->display_low != result->display_high)
-            pxl_append(remark, sizeof remark, " (display range %g:%g)", result->display_low,
-                       result->display_high);
-        /* Files and pipes wait for us, so no frame is ever dropped. */
-        fprintf(stderr, "%6zu %9" PRIu64 " %6d %11.2f %9.2f %10.1f  %-8s  %s%s\n", i,
-                result->frames, 0, result->mean_latency * 1000, result->max_latency * 1000,
-                (double)result->frames / result->seconds, upload, self->given->inputs.items[i].name,
-                remark);
-    }
 }

@@ -35,6 +35,7 @@ function(core_test path)
 endfunction()
 
 core_test(display/display LABELS kernels)
+core_test(base/latency)
 core_test(examples/yuv_to_jpeg LABELS threads)
 add_dependencies(test-examples-yuv_to_jpeg yuv_to_jpeg)
 core_test(examples/camera_upload)

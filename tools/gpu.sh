@@ -1,7 +1,7 @@
 # What CI cannot do: the tests, compute-sanitizer and the benchmarks on real GPUs. Sourced by ./dev.
 
 BUNDLE=build/pixlane-bundle.tar.xz
-QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-cuda'
+QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-(cuda|upload)'
 KERNEL_TESTS='jpeg-(bytes|random|tables)|display'
 PART_SECONDS=280
 
@@ -115,8 +115,27 @@ gpu_sanitize() {
     check_kernels racecheck "$1" "$2" 2
 }
 
+# ingest DEVICE FILTER NAME [OPTION]...: shows the totals, and leaves each stream's figures in a log.
+ingest() {
+    local log=$logs/$1-${3// /-}
+    [[ $3 == *"$2"* ]] || return 0
+    timeout "$PART_SECONDS" build/pixlane bench ingest --device "$1" "${@:4}" >"$log" || failed=1
+    printf '\n%s: %s\n' "$1" "$3"
+    awk '
+        /^in all/ { totals = 1 }
+        totals || /^Not / { print; next }
+        $2 == "frames" { scene = $1; next }
+        scene == "jpeg" && NF == 7 { drops += $3; if ($5 > p99) p99 = $5 }
+        END { if (p99) printf "jpeg: %d dropped; the worst 99th percentile is %s ms\n", drops, p99 }
+    ' "$log"
+}
+
 gpu_bench() {
     race "$1" "$2"
+    ingest "$1" "$2" "ingest, 8 streams"
+    [[ $1 == cuda* ]] || return 0
+    ingest "$1" "$2" "ingest, 1 stream" --streams 1 --only staged
+    ingest "$1" "$2" "ingest, 32 live streams" --streams 32 --fps 60 --duration 30 --only jpeg
     PIXLANE_DEVICE=$1 race_video "$2" timeout "$PART_SECONDS" || failed=1
 }
 

@@ -86,8 +86,9 @@ typedef struct pxl_source_options {
      * decodes video by NVDEC. It must stay open as long as the source. */
     pxl_device *device;
     pxl_cancel_fn cancel;
-    pxl_log_fn log; /* told, on any thread, of such things as video that NVDEC cannot take */
-    void *user;     /* for both */
+    pxl_log_fn log;  /* told, on any thread, of such things as video that NVDEC cannot take */
+    void *user;      /* for both */
+    bool never_drop; /* a live source falls behind a slow caller instead, as far as it can */
 } pxl_source_options;
 
 typedef struct pxl_source_info {
@@ -96,11 +97,12 @@ typedef struct pxl_source_info {
     uint64_t frame_count; /* expected, before frames are chosen; 0 if only reading can tell */
     double frame_rate;    /* 0 if the input has no timestamps */
     /* Of video, and otherwise null or 0. The names last as long as the source. */
-    const char *container; /* "mp4", "matroska", "rtsp" … */
-    const char *codec;     /* "h264", "hevc" … */
-    double duration;       /* seconds, if the container says */
-    bool endless;          /* it makes frames for as long as they are asked for */
-    bool live;             /* its frames come whether or not they are read, as from rtsp:// */
+    const char *container;   /* "mp4", "matroska", "rtsp" … */
+    const char *codec;       /* "h264", "hevc" … */
+    double duration;         /* seconds, if the container says */
+    bool endless;            /* it makes frames for as long as they are asked for */
+    bool live;               /* its frames come whether or not they are read, as from rtsp:// */
+    uint64_t dropped_frames; /* so far; the newest four of a live source wait to be read */
 } pxl_source_info;
 
 /* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
@@ -166,6 +168,7 @@ typedef struct pxl_sink_info {
     uint64_t frames;
     uint64_t bytes;
     double mean_latency; /* seconds from a frame being read to its being written */
+    double p99_latency;  /* at most 2.2% too high */
     double max_latency;
     double display_low; /* both 0 unless a display range was applied */
     double display_high;

@@ -70,3 +70,17 @@ void pxl_append(char *text, size_t capacity, const char *format, ...)
     vsnprintf(text + used, capacity - used, format, arguments);
     va_end(arguments);
 }
+
+void pxl_label_input(const char *name, char *label, size_t size)
+{
+    const char *user = strstr(name, "://");
+    user = user ? user + strlen("://") : "";
+    size_t end = strcspn(user, "/?#");
+    while (end > 0 && user[end] != '@')
+        end--;
+    const size_t colon = strcspn(user, ":");
+    if (colon < end)
+        snprintf(label, size, "%.*s:***%s", (int)(user + colon - name), name, user + end);
+    else
+        snprintf(label, size, "%s", strcmp(name, "-") == 0 ? "standard input" : name);
+}

@@ -15,6 +15,7 @@ add_library(pixlane-io-objects OBJECT
   output_file.c
   path.c
   pixel_run.c
+  read_ahead.c
   reader.c
   recognize.c
   sink.c

@@ -2,20 +2,16 @@
 
 #include "base/checked.h"
 #include "base/platform.h"
+#include "base/text.h"
 #include "io/orientation.h"
 #include "io/recognize.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-const char *pxl_decoder_label(const pxl_decoder *decoder)
-{
-    return strcmp(decoder->path, "-") == 0 ? "standard input" : decoder->path;
-}
-
 static pxl_status name_failure(const pxl_decoder *decoder, pxl_status status)
 {
-    const char *name = pxl_decoder_label(decoder);
+    const char *name = decoder->label;
     if (decoder->position == 0)
         return PXL_FAIL(status, "%s: %s", name, pxl_last_error());
     return PXL_FAIL(status, "%s: after %" PRIu64 " whole frame%s, %s", name, decoder->position,
@@ -38,6 +34,7 @@ pxl_status pxl_decoder_open(pxl_decoder *decoder, const pxl_input_format *format
                             const pxl_source_options *options, pxl_frame_pool *pool)
 {
     *decoder = (pxl_decoder){.format = format, .path = path, .options = options, .pool = pool};
+    pxl_label_input(path, decoder->label, sizeof decoder->label);
     const pxl_status status = open_format(decoder);
     decoder->ended = status != PXL_OK;
     return status == PXL_OK ? PXL_OK : name_failure(decoder, status);

@@ -24,6 +24,8 @@ typedef struct pxl_input_format {
     /* Passes over a frame faster than reading it would. */
     pxl_status (*skip)(pxl_decoder *decoder);
     bool (*wait)(pxl_decoder *decoder, double seconds);
+    /* For a live format that makes its own frames: whether this many after the next are due too. */
+    bool (*is_behind)(const pxl_decoder *decoder, unsigned frames);
     void (*close)(pxl_decoder *decoder);
 } pxl_input_format;
 
@@ -32,6 +34,7 @@ typedef struct pxl_input_format {
 struct pxl_decoder {
     const pxl_input_format *format;
     const char *path;
+    char label[PXL_PATH_SIZE]; /* its name in messages */
     const pxl_source_options *options;
     pxl_frame_pool *pool;
     pxl_reader reader;
@@ -66,9 +69,6 @@ extern const pxl_input_format pxl_y4m_input;
 pxl_status pxl_decoder_open(pxl_decoder *decoder, const pxl_input_format *format, const char *path,
                             const pxl_source_options *options, pxl_frame_pool *pool);
 void pxl_decoder_close(pxl_decoder *decoder);
-
-/* The input's name as messages give it. */
-const char *pxl_decoder_label(const pxl_decoder *decoder);
 
 /* Only for formats that have `peek`. */
 pxl_status pxl_decoder_peek(pxl_decoder *decoder, double *time);

@@ -77,6 +77,9 @@ pxl_status pxl_sink_describe(const pxl_sink *sink, pxl_sink_info *info)
     PXL_REQUIRE(info);
     pxl_sink_info ours = sink->info;
     ours.format = sink->format->name;
+    ours.mean_latency = pxl_latencies_mean(&sink->latencies);
+    ours.p99_latency = pxl_latencies_p99(&sink->latencies);
+    ours.max_latency = sink->latencies.most;
     ours.needs_device = sink->format->needs_device;
     ours.numbered = sink->fields & (PXL_FIELD_COUNTER | PXL_FIELD_FRAME);
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_sink_info");
@@ -96,8 +99,10 @@ pxl_status pxl_sink_write(pxl_sink *sink, pxl_frame *frame)
     PXL_REQUIRE(sink);
     PXL_REQUIRE(frame);
     PXL_TRY(check_usable(sink));
-    if (!sink->in_stream)
+    if (!sink->in_stream) {
         sink->info = (pxl_sink_info){0};
+        sink->latencies = (pxl_latencies){0};
+    }
     sink->in_stream = true;
     const pxl_status status = sink->format->write(sink, frame);
     sink->failed = status != PXL_OK;

@@ -2,6 +2,7 @@
 #ifndef PXL_IO_SINK_H
 #define PXL_IO_SINK_H
 
+#include "base/latency.h"
 #include "io/convert.h"
 #include "io/output_file.h"
 
@@ -35,6 +36,7 @@ struct pxl_sink {
     bool in_stream;
     bool failed;
     pxl_sink_info info;
+    pxl_latencies latencies;
     pxl_output_file file;
     uint64_t frames_in_file;
     pxl_image_desc first_in_file;

@@ -151,11 +151,8 @@ pxl_status pxl_sink_end_frame(pxl_sink *sink, const pxl_frame *frame)
     PXL_TRY(is_whole ? pxl_output_commit(&sink->file) : pxl_output_flush(&sink->file));
     sink->frames_in_file++;
 
-    pxl_sink_info *info = &sink->info;
-    const double latency = pxl_seconds() - frame->facts.read_at;
-    info->frames++;
-    info->mean_latency += (latency - info->mean_latency) / (double)info->frames;
-    info->max_latency = latency > info->max_latency ? latency : info->max_latency;
+    sink->info.frames++;
+    pxl_latencies_add(&sink->latencies, pxl_seconds() - frame->facts.read_at);
     return PXL_OK;
 }
 

@@ -6,6 +6,7 @@
 #include "base/sized_struct.h"
 #include "io/decoder.h"
 #include "io/file_list.h"
+#include "io/read_ahead.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -21,7 +22,8 @@
 
 struct pxl_source {
     char *name;
-    pxl_source_options options;
+    pxl_source_options options; /* with callbacks that pass through the source */
+    pxl_source_options asked;
     pxl_origin origin;
     pxl_frame_pool *pool;
     pxl_decoder decoder;
@@ -30,7 +32,10 @@ struct pxl_source {
     double next_tick;  /* of `fps`, counted from `start` */
     uint64_t eligible; /* frames that have got as far as `every` */
     uint64_t given;
-    bool cancelled;
+    atomic_uint_fast64_t dropped;
+    atomic_bool cancelled;
+    /* Once there is one, the decoder and the counts above belong to its thread. */
+    pxl_read_ahead *ahead;
 };
 
 static bool within(double value, double low, double high)
@@ -112,10 +117,27 @@ static void choose_rates(pxl_source *source)
     source->chosen_rate = as_fraction(sampled / (double)pxl_max(source->options.every, 1));
 }
 
+static bool should_stop(void *user)
+{
+    const pxl_source *source = user;
+    return source->cancelled || (source->asked.cancel && source->asked.cancel(source->asked.user));
+}
+
+static void pass_on_log(void *user, pxl_log_level level, const char *message)
+{
+    const pxl_source *source = user;
+    if (source->asked.log)
+        source->asked.log(source->asked.user, level, message);
+}
+
 static pxl_status open_source(pxl_source *source, const char *name,
                               const pxl_source_options *options)
 {
-    PXL_TRY(pxl_source_options_read(&source->options, options));
+    PXL_TRY(pxl_source_options_read(&source->asked, options));
+    source->options = source->asked;
+    source->options.cancel = should_stop;
+    source->options.log = pass_on_log;
+    source->options.user = source;
     if (!*name || strlen(name) >= PXL_PATH_SIZE)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "an input's name has 1 to %d bytes, not %zu",
                         PXL_PATH_SIZE - 1, strlen(name));
@@ -148,6 +170,8 @@ void pxl_source_close(pxl_source **source)
 {
     if (!source || !*source)
         return;
+    (*source)->cancelled = (*source)->ahead != NULL;
+    pxl_read_ahead_stop(&(*source)->ahead);
     pxl_decoder_close(&(*source)->decoder);
     pxl_frame_pool_release(&(*source)->pool);
     free((*source)->name);
@@ -166,7 +190,8 @@ pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info)
                                   .codec = source->decoder.codec,
                                   .duration = source->decoder.duration,
                                   .endless = source->decoder.endless,
-                                  .live = source->decoder.live};
+                                  .live = source->decoder.live,
+                                  .dropped_frames = source->dropped};
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_source_info");
 }
 
@@ -210,6 +235,20 @@ static bool is_chosen(pxl_source *source, double time)
     return source->eligible++ % pxl_max(source->options.every, 1) == 0;
 }
 
+static bool drops_frames(const pxl_source *source)
+{
+    return source->decoder.live && !source->options.never_drop;
+}
+
+/* Whether so many frames have come after the next that it would not have been kept. */
+static bool is_stale(const pxl_source *source, double time)
+{
+    const pxl_decoder *decoder = &source->decoder;
+    return drops_frames(source) && decoder->format->is_behind &&
+           !is_too_late(source, time + PXL_LIVE_FRAMES_WAITING / per_second(source->rate)) &&
+           decoder->format->is_behind(decoder, PXL_LIVE_FRAMES_WAITING);
+}
+
 static pxl_status pass_unchosen(pxl_source *source, double *time)
 {
     const pxl_cancel cancel = {source->options.cancel, source->options.user};
@@ -220,15 +259,19 @@ static pxl_status pass_unchosen(pxl_source *source, double *time)
             PXL_TRY(pxl_decoder_peek(&source->decoder, time));
         if (is_too_late(source, *time))
             break;
-        if (is_chosen(source, *time))
-            return PXL_OK;
+        if (is_chosen(source, *time)) {
+            if (!is_stale(source, *time))
+                return PXL_OK;
+            source->dropped++;
+        }
         PXL_TRY(pxl_decoder_read(&source->decoder, NULL));
     }
     return PXL_END;
 }
 
-static pxl_status read_chosen(pxl_source *source, pxl_frame **frame)
+static pxl_status read_chosen(void *user, pxl_frame **frame)
 {
+    pxl_source *source = user;
     double time = 0;
     PXL_TRY(pass_unchosen(source, &time));
     PXL_TRY(pxl_decoder_read(&source->decoder, frame));
@@ -246,19 +289,56 @@ static pxl_status read_chosen(pxl_source *source, pxl_frame **frame)
     return PXL_OK;
 }
 
+static void note_drop(void *user)
+{
+    pxl_source *source = user;
+    source->given--;
+    source->dropped++;
+}
+
+/* Video and sequences have threads of their own, a pipe has its writer, and a single image is not
+ * worth one. */
+static bool gains_from_reading_ahead(const pxl_source *source)
+{
+    const pxl_decoder *decoder = &source->decoder;
+    const bool is_plain_file = decoder->reader.is_file && !decoder->format->peek;
+    return source->given == 2 && !decoder->live && (is_plain_file || decoder->endless) &&
+           !is_finished(source);
+}
+
+static pxl_status read_or_take(pxl_source *source, pxl_frame **frame)
+{
+    if (source->cancelled)
+        return PXL_END;
+    if (!source->ahead && (drops_frames(source) || gains_from_reading_ahead(source))) {
+        const double frame_seconds = drops_frames(source) ? 1 / per_second(source->rate) : 0;
+        /* Without a thread it is only slower. */
+        (void)pxl_read_ahead_start(
+            &(pxl_ahead_reader){read_chosen, note_drop, source, frame_seconds}, &source->ahead);
+    }
+    const pxl_cancel cancel = {source->asked.cancel, source->asked.user};
+    return source->ahead ? pxl_read_ahead_take(source->ahead, &cancel, frame)
+                         : read_chosen(source, frame);
+}
+
 pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame)
 {
     PXL_REQUIRE(frame);
     *frame = NULL;
     PXL_REQUIRE(source);
-    const pxl_status status = read_chosen(source, frame);
-    source->cancelled |= status == PXL_ERROR_CANCELLED;
+    const pxl_status status = read_or_take(source, frame);
+    if (status == PXL_ERROR_CANCELLED)
+        source->cancelled = true;
     return status;
 }
 
 bool pxl_source_wait(pxl_source *source, double seconds)
 {
-    if (!source || is_finished(source) || source->decoder.ended)
+    if (!source || source->cancelled)
+        return true;
+    if (source->ahead)
+        return !source->decoder.live || pxl_read_ahead_wait(source->ahead, seconds);
+    if (is_finished(source) || source->decoder.ended)
         return true;
     if (source->decoder.format->wait)
         return source->decoder.format->wait(&source->decoder, seconds);

@@ -8,4 +8,5 @@ pixlane_test(cli-doctor LIBRARIES cli-test-support pixlane-cli-parsers
              SOURCES test_doctor.c ../../cli/doctor/findings.c ../../cli/doctor/system.c)
 pixlane_test(cli-failures SOURCES test_failures.c LIBRARIES cli-test-support LABELS threads)
 pixlane_test(cli-peers SOURCES test_peers.c LIBRARIES cli-test-support)
+pixlane_test(cli-streams SOURCES test_streams.c LIBRARIES cli-test-support LABELS threads)
 pixlane_test(cli-run SOURCES test_run.c LIBRARIES cli-test-support LABELS threads)

@@ -2,6 +2,7 @@
 #include "io/frames.h"
 
 #include <sys/stat.h>
+#include <unistd.h>
 
 static void write_gray(const char *path, char value)
 {
@@ -116,19 +117,23 @@ static void a_sequence_goes_on_after_a_bad_file(void **state)
 static void a_released_frame_is_used_again_and_a_held_one_is_not(void **state)
 {
     (void)state;
-    write_file("in.gray", LITERAL("abcd"));
+    write_file("in.gray", joined(LITERAL("a"), noise(200, 1)));
     pxl_source *source;
     pxl_frame *held;
-    pxl_frame *frame;
+    pxl_frame *frame = NULL;
     assert_ok(pxl_source_open("in.gray", SOURCE(.width = 1, .height = 1), &source));
     assert_ok(pxl_source_read(source, &held));
-    assert_ok(pxl_source_read(source, &frame));
-    const pxl_image *reused = pxl_frame_image(frame, 0);
-    assert_null(pxl_frame_image(frame, 1));
-    for (int i = 0; i < 2; i++) {
+    assert_null(pxl_frame_image(held, 1));
+    /* The caller's, two that wait, and one that is being read. */
+    const pxl_image *used[4] = {0};
+    for (int i = 0; i < 200; i++) {
         pxl_frame_release(&frame);
         assert_ok(pxl_source_read(source, &frame));
-        assert_ptr_equal(pxl_frame_image(frame, 0), reused);
+        size_t at = 0;
+        while (at < COUNT(used) && used[at] && used[at] != pxl_frame_image(frame, 0))
+            at++;
+        assert_in_range(at, 0, COUNT(used) - 1);
+        used[at % COUNT(used)] = pxl_frame_image(frame, 0);
     }
     pxl_source_close(&source);
     pxl_image_desc layout = {.struct_size = sizeof layout};
@@ -195,6 +200,63 @@ static void a_paced_source_waits_and_can_be_cancelled(void **state)
     pxl_source_close(&source);
 }
 
+static uint64_t read_number(pxl_source *source)
+{
+    pxl_frame *frame;
+    pxl_frame_info about = {.struct_size = sizeof about};
+    assert_ok(pxl_source_read(source, &frame));
+    assert_ok(pxl_frame_describe(frame, &about));
+    pxl_frame_release(&frame);
+    return about.number;
+}
+
+static void a_live_source_keeps_the_newest_and_counts_the_rest(void **state)
+{
+    (void)state;
+    for (int never_drop = 0; never_drop < 2; never_drop++) {
+        pxl_source *source;
+        assert_ok(pxl_source_open(
+            "test:",
+            SOURCE(.width = 8, .height = 8, .fps = 500, .duration = 0.2, .never_drop = never_drop),
+            &source));
+        const uint64_t last = read_number(source);
+        pxl_source_info info = {.struct_size = sizeof info};
+        for (int waits = 0; waits < (never_drop ? 30 : 3000) && info.dropped_frames < 95; waits++) {
+            usleep(10000);
+            assert_ok(pxl_source_describe(source, &info));
+        }
+        assert_true(info.live);
+        /* Fewer than four are left only if the first read was itself one of the last four. */
+        const uint64_t first_kept = never_drop || last > 95 ? last + 1 : 96;
+        assert_int_equal(info.dropped_frames, first_kept - 1);
+        for (uint64_t number = first_kept; number < 100; number++)
+            assert_int_equal(read_number(source), number);
+        pxl_frame *frame;
+        assert_int_equal(pxl_source_read(source, &frame), PXL_END);
+        pxl_source_close(&source);
+    }
+}
+
+static void a_file_waits_for_a_slow_caller_and_fails_in_its_turn(void **state)
+{
+    (void)state;
+    pxl_bytes content = LITERAL("YUV4MPEG2 W2 H1 Cmono\n");
+    for (int i = 0; i < 20; i++)
+        content = joined(content, LITERAL("FRAME\nab"));
+    write_file("a.y4m", joined(content, LITERAL("FRAME\na")));
+    pxl_source *source;
+    assert_ok(pxl_source_open("a.y4m", NULL, &source));
+    for (uint64_t number = 0; number < 20; number++) {
+        assert_int_equal(read_number(source), number);
+        usleep(2000);
+    }
+    pxl_frame *frame;
+    assert_fails(pxl_source_read(source, &frame), PXL_ERROR_DATA, "after 20 whole frames");
+    assert_int_equal(pxl_source_read(source, &frame), PXL_END);
+    assert_int_equal(pxl_source_read(source, &frame), PXL_END);
+    pxl_source_close(&source);
+}
+
 static void wrong_calls_are_refused(void **state)
 {
     (void)state;
@@ -223,6 +285,8 @@ int main(void)
         SCRATCH_TEST(the_test_picture_has_the_same_bars_in_every_format),
         SCRATCH_TEST(the_test_picture_moves),
         SCRATCH_TEST(a_paced_source_waits_and_can_be_cancelled),
+        SCRATCH_TEST(a_live_source_keeps_the_newest_and_counts_the_rest),
+        SCRATCH_TEST(a_file_waits_for_a_slow_caller_and_fails_in_its_turn),
         SCRATCH_TEST(wrong_calls_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

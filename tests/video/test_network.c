@@ -64,7 +64,7 @@ static void rtsp_is_live(void **state)
     (void)state;
     server *camera = serving((server){.content = read_file(clip("camera.h264"))});
     const char *address = text_of("rtsp://me:secret@127.0.0.1:%d", camera->port);
-    const viewing got = watch(address, NULL);
+    const viewing got = watch(address, SOURCE(.never_drop = true));
     const pxl_status copied = copy_input(address, SOURCE(.max_frames = 1), "{name}.raw", NULL);
     stop_server(camera);
     assert_string_equal(got.message, "");
@@ -76,6 +76,43 @@ static void rtsp_is_live(void **state)
     assert_string_equal(listing("."), "127.0.0.1.raw");
 }
 
+static void a_stalled_caller_gets_a_cameras_newest_frames(void **state)
+{
+    (void)state;
+    server *camera = serving((server){.content = read_file(clip("camera.h264"))});
+    pxl_source *source;
+    pxl_frame *frame;
+    pxl_source_info info = {.struct_size = sizeof info};
+    assert_ok(pxl_source_open(address_of("rtsp", camera, "a"), NULL, &source));
+    assert_ok(pxl_source_read(source, &frame));
+    pxl_frame_release(&frame);
+    for (int waits = 0; waits < 3000 && info.dropped_frames < 90 - 1 - 4; waits++) {
+        usleep(10000);
+        assert_ok(pxl_source_describe(source, &info));
+    }
+    for (uint64_t number = 86; number < 90; number++) {
+        pxl_frame_info about = {.struct_size = sizeof about};
+        assert_ok(pxl_source_read(source, &frame));
+        assert_ok(pxl_frame_describe(frame, &about));
+        assert_int_equal(about.number, number);
+        pxl_frame_release(&frame);
+    }
+    assert_int_equal(pxl_source_read(source, &frame), PXL_END);
+    pxl_source_close(&source);
+    stop_server(camera);
+}
+
+static void a_password_stays_out_of_messages(void **state)
+{
+    (void)state;
+    server *web = serving((server){.content = LITERAL("")});
+    const viewing got =
+        watch(text_of("http://me:p@ss:word@127.0.0.1:%d/absent.mp4", web->port), NULL);
+    stop_server(web);
+    assert_contains(got.message, "http://me:***@127.0.0.1:");
+    assert_null(strstr(got.message, "word"));
+}
+
 static void a_live_stream_is_joined_at_its_next_key_frame(void **state)
 {
     (void)state;
@@ -85,7 +122,7 @@ static void a_live_stream_is_joined_at_its_next_key_frame(void **state)
     const uint8_t *later = memmem(whole.data + whole.size / 6, whole.size / 2, "\0\0\1", 3);
     const pxl_bytes rest = {later, whole.size - (size_t)(later - whole.data)};
     server *camera = serving((server){.content = joined(parameters, rest)});
-    const viewing got = watch(address_of("rtsp", camera, "a"), NULL);
+    const viewing got = watch(address_of("rtsp", camera, "a"), SOURCE(.never_drop = true));
     stop_server(camera);
     assert_string_equal(got.message, "");
     assert_int_equal(got.count, 60);
@@ -134,8 +171,10 @@ static pxl_status cancel_when_stalled(const char *name, size_t least_frames)
     pxl_source *source;
     deadline = least_frames ? INFINITY : now() + 0.2;
     pxl_status status = pxl_source_open(name, SOURCE(.cancel = is_past_deadline), &source);
+    pxl_source_info info = {.struct_size = sizeof info};
     for (size_t count = 0; status == PXL_OK; count++) {
-        if (count >= least_frames && !pxl_source_wait(source, 0.1))
+        pxl_source_describe(source, &info);
+        if (count + info.dropped_frames >= least_frames && !pxl_source_wait(source, 0.1))
             deadline = now() + 0.1;
         pxl_frame *frame;
         status = pxl_source_read(source, &frame);
@@ -192,6 +231,8 @@ int main(void)
         SCRATCH_TEST(http_is_read_as_a_file_is),
         SCRATCH_TEST(a_broken_download_gives_its_frames_and_a_failure),
         SCRATCH_TEST(rtsp_is_live),
+        SCRATCH_TEST(a_stalled_caller_gets_a_cameras_newest_frames),
+        SCRATCH_TEST(a_password_stays_out_of_messages),
         SCRATCH_TEST(a_live_stream_is_joined_at_its_next_key_frame),
         SCRATCH_TEST(a_playlist_opens_no_address),
         SCRATCH_TEST(cancelling_ends_a_wait_for_a_server),

@@ -104,17 +104,29 @@ static pxl_status open_test(pxl_decoder *decoder)
     self->shape.height = options->height ? options->height : DEFAULT_HEIGHT;
     self->shape.format = options->format ? options->format : PXL_FORMAT_YUV420P;
     decoder->endless = true;
+    decoder->live = options->fps > 0;
     return PXL_OK;
+}
+
+static double due_time(const pxl_decoder *decoder, uint64_t position)
+{
+    const test_picture *self = decoder->state;
+    return self->paced_since + (double)(position - self->first_paced) / decoder->options->fps;
+}
+
+static bool test_is_behind(const pxl_decoder *decoder, unsigned frames)
+{
+    const test_picture *self = decoder->state;
+    return self->painted && pxl_seconds() >= due_time(decoder, decoder->position + frames);
 }
 
 /* Sleeps until the next frame is due, or for at most `seconds`. Returns whether it is due. */
 static bool wait_test(pxl_decoder *decoder, double seconds)
 {
     const test_picture *self = decoder->state;
-    const double fps = decoder->options->fps;
-    if (fps == 0 || !self->painted)
+    if (!decoder->live || !self->painted)
         return true;
-    const double due = self->paced_since + (double)(decoder->position - self->first_paced) / fps;
+    const double due = due_time(decoder, decoder->position);
     const double nap = fmin(due - pxl_seconds(), seconds);
     if (nap > 0)
         nanosleep(&(struct timespec){(time_t)nap, (long)((nap - floor(nap)) * 1e9)}, NULL);
@@ -178,5 +190,6 @@ const pxl_input_format pxl_test_input = {
     .read = read_test,
     .skip = skip_test,
     .wait = wait_test,
+    .is_behind = test_is_behind,
     .close = close_test,
 };

@@ -58,7 +58,7 @@ static void warn(void *user, const char *message)
     const pxl_feed *self = user;
     const pxl_source_options *options = self->decoder->options;
     char line[PXL_MESSAGE_SIZE];
-    snprintf(line, sizeof line, "%s: %s", pxl_decoder_label(self->decoder), message);
+    snprintf(line, sizeof line, "%s: %s", self->decoder->label, message);
     if (options->log)
         options->log(options->user, PXL_LOG_WARNING, line);
 }
