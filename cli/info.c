@@ -192,7 +192,7 @@ static void print_json_fields(const findings *found)
 static void print_json(const char *name, const findings *found, bool is_first)
 {
     printf("%s\n  {\"input\": ", is_first ? "[" : ",");
-    print_json_text(name);
+    print_json_text(strcmp(name, "-") == 0 ? name : input_label(name));
     if (found) {
         print_json_fields(found);
     } else {
