@@ -103,6 +103,7 @@ typedef struct pxl_source_info {
     bool endless;            /* it makes frames for as long as they are asked for */
     bool live;               /* its frames come whether or not they are read, as from rtsp:// */
     uint64_t dropped_frames; /* so far; the newest four of a live source wait to be read */
+    bool offline; /* a camera has gone, and reading waits for it to come back */
 } pxl_source_info;
 
 /* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
@@ -136,6 +137,10 @@ typedef enum pxl_metadata {
     PXL_METADATA_ALL = 2, /* also EXIF and, from JPEG to JPEG, XMP, IPTC and comments */
 } pxl_metadata;
 
+/* Is given each frame's JPEG, in order, from within a call on the sink. The bytes last until it
+ * returns. A failure is the sink's, as with pxl_path_fn. */
+typedef pxl_status (*pxl_deliver_fn)(void *user, const pxl_frame *frame, pxl_bytes jpeg);
+
 /* Copied by pxl_sink_open(). A null pointer gives the defaults. */
 typedef struct pxl_sink_options {
     size_t struct_size;
@@ -156,7 +161,8 @@ typedef struct pxl_sink_options {
     double display_high;
     pxl_path_fn claim; /* asked before each file is begun, and may refuse it */
     pxl_cancel_fn cancel;
-    void *user; /* for both */
+    pxl_deliver_fn deliver; /* beside writing; for it alone, open "null:" */
+    void *user;             /* for all three */
 } pxl_sink_options;
 
 typedef struct pxl_sink_info {

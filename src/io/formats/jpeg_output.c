@@ -65,6 +65,8 @@ static pxl_status put_file(pxl_sink *sink, const pxl_frame *frame, pxl_bytes fil
 {
     PXL_TRY(pxl_sink_begin_frame(sink, frame));
     PXL_TRY(pxl_sink_put(sink, file.data, file.size));
+    if (sink->options.deliver)
+        PXL_TRY(sink->options.deliver(sink->options.user, frame, file));
     return pxl_sink_end_frame(sink, frame);
 }
 
