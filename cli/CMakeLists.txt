@@ -9,6 +9,7 @@ add_executable(pixlane-cli
   bench/cameras.c
   bench/ingest.c
   bench/jpeg.c
+  camera_info.c
   claims.c
   devices.c
   doctor/backends.c

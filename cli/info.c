@@ -1,6 +1,7 @@
 /* pixlane info: what an input holds. */
 #include "commands.h"
 
+#include "camera_info.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -19,6 +20,8 @@ typedef struct findings {
     char container[32]; /* both empty unless it is a video */
     char codec[32];
     bool count_is_estimate;
+    bool is_camera; /* then only what follows is filled */
+    camera_findings camera;
 } findings;
 
 static const char *const transfer_names[] = {"SDR", "PQ", "HLG"};
@@ -80,6 +83,9 @@ static pxl_status examine_source(const char *name, pxl_source *source, findings 
 
 static pxl_status examine(const endpoint *input, findings *found)
 {
+    found->is_camera = pxl_is_camera(input->name);
+    if (found->is_camera)
+        return examine_camera(input->name, &found->camera);
     const pxl_source_options options = source_options_of(&input->settings);
     pxl_source *source;
     TRY(pxl_source_open(input->name, &options, &source));
@@ -193,7 +199,9 @@ static void print_json(const char *name, const findings *found, bool is_first)
 {
     printf("%s\n  {\"input\": ", is_first ? "[" : ",");
     print_json_text(strcmp(name, "-") == 0 ? name : input_label(name));
-    if (found) {
+    if (found && found->is_camera) {
+        print_camera_json(name, &found->camera);
+    } else if (found) {
         print_json_fields(found);
     } else {
         printf(", \"error\": ");
@@ -217,6 +225,8 @@ static int info(const arguments *given)
         }
         if (given->global.json)
             print_json(input->name, status == PXL_OK ? &found : NULL, i == 0);
+        else if (status == PXL_OK && found.is_camera)
+            print_camera_text(input->name, &found.camera);
         else if (status == PXL_OK)
             print_text(input->name, &found);
     }
@@ -230,8 +240,9 @@ const command info_command = {
     .bit = FOR_INFO,
     .run = info,
     .usage = "INPUT... [--json]",
-    .summary = "Show each input's format, size, colour and number of frames",
+    .summary = "Show each input's format, size, colour and frames, or a camera's modes",
     .details = "Examples:\n"
                "  pixlane info photo.jpg clip.mp4\n"
+               "  pixlane info /dev/video0\n"
                "  pixlane info frames.yuv --size 1920x1080 --format nv12 --json\n",
 };

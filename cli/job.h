@@ -23,8 +23,9 @@ typedef struct stream_result {
     double display_low;
     double display_high;
     pxl_upload_path upload; /* of the last frame */
-    const char *upload_reason;
+    char *upload_reason;    /* a copy, since a lent image takes its own with it; may be null */
     bool used_nvdec;
+    bool passed_through; /* a camera's JPEG, to every output */
     bool shape_varies;
     pxl_transfer tone_mapped; /* from */
     /* Of the first frame. */
@@ -39,6 +40,7 @@ typedef struct job {
     const arguments *given;
     claims claims;
     size_t encoding_outputs; /* those that need a device */
+    size_t passing_outputs;  /* those that write a camera's JPEG as it is */
     pxl_device *device;      /* null if none is needed or named */
     size_t worker_count;
     size_t *turns; /* the inputs, in the order in which they are taken */

@@ -8,6 +8,8 @@
 #include "job.h"
 #include "report.h"
 
+#include <pixlane/camera.h>
+
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -62,6 +64,7 @@ static pxl_status rehearse_output(job *self, const endpoint *output)
     pxl_sink_info info = {.struct_size = sizeof info};
     pxl_status status = pxl_sink_describe(sink, &info);
     self->encoding_outputs += info.needs_device;
+    self->passing_outputs += info.passes_jpeg;
     self->claims.outputs_are_distinct =
         info.numbered && inputs->count == 1 && self->given->outputs.count == 1;
     for (size_t i = 0; i < inputs->count && status == PXL_OK; i++) {
@@ -93,7 +96,8 @@ static bool is_live(const endpoint *input)
 {
     if (strcmp(input->name, "test:") == 0)
         return input->settings.source.fps > 0;
-    return starts_with(input->name, "rtsp://") || starts_with(input->name, "rtsps://");
+    return starts_with(input->name, "rtsp://") || starts_with(input->name, "rtsps://") ||
+           pxl_is_camera(input->name);
 }
 
 static bool is_pipe(const endpoint *input)
@@ -178,6 +182,8 @@ static int run(const arguments *given)
     const int exit_status = status == PXL_OK ? finish(&self) : conclude(status);
     pxl_device_close(&self.device);
     clear_claims(&self.claims);
+    for (size_t i = 0; self.results && i < given->inputs.count; i++)
+        free(self.results[i].upload_reason);
     free(self.results);
     free(self.turns);
     die_if_interrupted();
@@ -193,6 +199,7 @@ const command run_command = {
     .details =
         "An INPUT is a video, JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such as\n"
         "in/%04d.png, read as one sequence; an http:// or rtsp:// address; - for standard input;\n"
+        "a camera such as /dev/video0, which runs until Ctrl-C without --frames or --duration;\n"
         "or test: for a moving picture.\n\n"
         "An OUTPUT's extension picks its format, or a prefix does (y4m:-). Plain - is JPEG on\n"
         "standard output, and null: encodes JPEG and discards it. The name may hold:\n"
@@ -205,5 +212,6 @@ const command run_command = {
         "  pixlane run photos -o 'out/{name}.jpg'\n"
         "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%04d.jpg\n"
         "  pixlane run clip.mp4 --fps 1 -o out/%04d.jpg\n"
+        "  pixlane run /dev/video0 --size 1920x1080 --frames 10 -o %d.jpg\n"
         "  pixlane run a.png -o best.jpg --output-options quality=40,optimize -o small.jpg\n",
 };

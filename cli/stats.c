@@ -10,13 +10,13 @@
 
 static void print_stream(const stream_result *result, size_t index, const char *name)
 {
-    char remark[256] = "";
+    char remark[768] = "";
     if (result->status != PXL_OK)
         pxl_append(remark, sizeof remark, " (failed)");
     else if (result->display_low != result->display_high)
         pxl_append(remark, sizeof remark, " (display range %g:%g)", result->display_low,
                    result->display_high);
-    if (result->upload == PXL_UPLOAD_STAGED || result->upload == PXL_UPLOAD_PAGEABLE)
+    if (result->upload_reason)
         pxl_append(remark, sizeof remark, " (%s)", result->upload_reason);
     fprintf(stderr, "%6zu %9" PRIu64 " %6" PRIu64 " %8.2f %8.2f %9.2f %10.1f  %-8s  %s%s\n", index,
             result->frames, result->drops, result->mean_latency * 1000, result->p99_latency * 1000,

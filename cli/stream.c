@@ -88,27 +88,50 @@ static void fail_stream(const stream *current, pxl_status status, bool name_inpu
         report("%s", pxl_last_error());
 }
 
+static bool is_camera(const stream *current)
+{
+    return strcmp(current->info.format, "camera") == 0;
+}
+
+/* A camera gives its own warning. */
 static void warn_if_size_ignored(job *whole, const stream *current, const pxl_image_desc *layout)
 {
     const pxl_source_options *asked = &current->input->settings.source;
     const bool differs = asked->width != layout->width || asked->height != layout->height;
-    if (asked->width && differs && !atomic_flag_test_and_set(&whole->warned_of_size))
+    if (asked->width && differs && !is_camera(current) &&
+        !atomic_flag_test_and_set(&whole->warned_of_size))
         report("warning: --size describes raw input and does not resize, so %s stays %" PRIu64
                "x%" PRIu64,
                input_label(current->input->name), layout->width, layout->height);
+}
+
+static void note_upload(const job *whole, const pxl_image *image, stream_result *result)
+{
+    const char *reason;
+    const pxl_upload_path path = pxl_upload_path_of(image, whole->device, &reason);
+    if (path == result->upload)
+        return;
+    result->upload = path;
+    free(result->upload_reason);
+    result->upload_reason =
+        path == PXL_UPLOAD_STAGED || path == PXL_UPLOAD_PAGEABLE ? strdup(reason) : NULL;
 }
 
 static void count_frame(job *whole, const stream *current, const pxl_frame *frame)
 {
     stream_result *result = current->result;
     pxl_frame_info info = {.struct_size = sizeof info};
-    pxl_image_desc layout = {.struct_size = sizeof layout};
     pxl_frame_describe(frame, &info);
-    pxl_image_describe(pxl_frame_image(frame, 0), &layout);
+    const pxl_image *image = pxl_frame_image(frame, 0);
+    pxl_image_desc layout = {
+        .struct_size = sizeof layout, .width = info.width, .height = info.height};
+    if (image)
+        pxl_image_describe(image, &layout);
     if (result->frames++ == 0) {
         result->width = layout.width;
         result->height = layout.height;
         result->format = layout.format;
+        result->passed_through = !image;
         result->assumed_range = info.range_assumed ? layout.range : PXL_RANGE_DEFAULT;
         result->assumed_matrix = info.matrix_assumed ? layout.matrix : PXL_MATRIX_DEFAULT;
         warn_if_size_ignored(whole, current, &layout);
@@ -119,8 +142,7 @@ static void count_frame(job *whole, const stream *current, const pxl_frame *fram
         result->pixel_bytes += pxl_format_row_bytes(layout.format, plane, layout.width) *
                                pxl_format_rows(layout.format, plane, layout.height);
     if (whole->given->global.stats && whole->encoding_outputs > 0)
-        result->upload =
-            pxl_upload_path_of(pxl_frame_image(frame, 0), whole->device, &result->upload_reason);
+        note_upload(whole, image, result);
     result->used_nvdec |= info.hardware_decoded;
     if (info.stored_transfer != PXL_TRANSFER_SDR)
         result->tone_mapped = info.stored_transfer;
@@ -170,6 +192,8 @@ static pxl_status carry_frames(const worker *self, const stream *current)
         pxl_frame_release(&frame);
         TRY(status);
     }
+    if (result->frames == 0 && result->status == PXL_OK && is_camera(current))
+        return FAIL(PXL_ERROR_IO, "it gave no frame within --duration; check its cable and signal");
     if (result->frames == 0 && result->status == PXL_OK)
         return FAIL(PXL_ERROR_DATA, "no frame lies in the time given by --start and --duration");
     return PXL_OK;
@@ -223,6 +247,7 @@ static pxl_status open_input(const job *whole, stream *current)
     pxl_source_options options = source_options_of(&current->input->settings);
     options.cancel = was_interrupted;
     options.log = warn;
+    options.jpeg_only = whole->passing_outputs == whole->given->outputs.count;
     options.threads = pxl_divide_up(core_count(), whole->worker_count);
     if (whole->encoding_outputs > 0)
         options.device = whole->device;
@@ -230,7 +255,7 @@ static pxl_status open_input(const job *whole, stream *current)
     current->info.struct_size = sizeof current->info;
     TRY(pxl_source_describe(current->source, &current->info));
     const bool would_never_end = current->info.endless && !options.max_frames && !options.duration;
-    current->max_frames = would_never_end ? 1 : options.max_frames;
+    current->max_frames = would_never_end && !is_camera(current) ? 1 : options.max_frames;
     return PXL_OK;
 }
 

@@ -16,6 +16,7 @@ typedef struct totals {
     uint64_t bytes;
     uint64_t drops;
     const stream_result *last;
+    bool encoded;
     bool shapes_differ;
     bool display_ranges_differ;
     const stream_result *displayed; /* one that had a display range */
@@ -43,6 +44,8 @@ static void note_video(const stream_result *result, char notes[NOTES_SIZE])
 {
     if (result->used_nvdec)
         add_note(notes, "; decoded by NVDEC");
+    if (result->passed_through)
+        add_note(notes, "; MJPEG passed through");
     if (result->tone_mapped)
         add_note(notes, result->tone_mapped == PXL_TRANSFER_PQ ? "; tone-mapped from PQ"
                                                                : "; tone-mapped from HLG");
@@ -54,6 +57,7 @@ static void add_result(totals *sum, const stream_result *result)
     sum->frames += result->frames;
     sum->bytes += result->bytes;
     sum->drops += result->drops;
+    sum->encoded |= !result->passed_through;
     sum->shapes_differ |= result->shape_varies;
     if (sum->last)
         sum->shapes_differ |= sum->last->width != result->width ||
@@ -89,8 +93,9 @@ void print_summary(const job *self)
     char line[8192] = "";
     pxl_append(line, sizeof line, "%" PRIu64 " frame%s", sum.frames, plural(sum.frames));
     if (!sum.shapes_differ)
-        pxl_append(line, sizeof line, " (%" PRIu64 "x%" PRIu64 " %s)", sum.last->width,
-                   sum.last->height, pxl_format_describe(sum.last->format)->name);
+        pxl_append(
+            line, sizeof line, " (%" PRIu64 "x%" PRIu64 " %s)", sum.last->width, sum.last->height,
+            sum.last->passed_through ? "mjpeg" : pxl_format_describe(sum.last->format)->name);
     if (inputs > 1)
         pxl_append(line, sizeof line, " from %zu input%s", sum.succeeded, plural(sum.succeeded));
     for (size_t i = 0; i < self->given->outputs.count; i++)
@@ -102,7 +107,7 @@ void print_summary(const job *self)
     if (sum.frames > 1)
         pxl_append(line, sizeof line, ", %.1f frames/s", (double)sum.frames / self->seconds);
     pxl_device_info device;
-    if (describe_device(self, &device))
+    if (sum.encoded && describe_device(self, &device))
         pxl_append(line, sizeof line, " on %s", device.id);
 
     if (sum.drops > 0)

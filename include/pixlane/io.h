@@ -41,6 +41,10 @@ typedef struct pxl_frame_info {
     pxl_turn stored_turn;
     pxl_transfer stored_transfer;
     double stored_pixel_aspect; /* 0 unless it is from a video */
+    /* pxl_frame_create() ignores the rest. */
+    uint64_t width;
+    uint64_t height;
+    pxl_bytes jpeg; /* from an MJPEG camera: the frame as it was sent, made a whole JPEG file */
 } pxl_frame_info;
 
 /* Makes a frame of the caller's image, for a sink. On success the frame owns the image, and `image`
@@ -52,8 +56,9 @@ PXL_API pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *inf
 PXL_API pxl_frame *pxl_frame_retain(pxl_frame *frame);
 PXL_API void pxl_frame_release(pxl_frame **frame);
 
-/* The image and the profile belong to the frame. The image is null past the last channel. Its rows
- * may be padded, and a video's may be in the memory of the source's device. */
+/* The image, the profile and the JPEG belong to the frame. The image is null past the last channel,
+ * and for a frame that `jpeg_only` left undecoded. Its rows may be padded, and a video's may be in
+ * the memory of the source's device. */
 PXL_API const pxl_image *pxl_frame_image(const pxl_frame *frame, size_t channel);
 PXL_API pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info);
 
@@ -64,7 +69,8 @@ typedef struct pxl_source pxl_source;
 /* Copied by each call. A null pointer gives the defaults. */
 typedef struct pxl_source_options {
     size_t struct_size;
-    /* These four describe raw input or "test:". Files with a header describe themselves. */
+    /* These four describe raw input or "test:", and all but `stride` ask a camera for a mode. Files
+     * with a header describe themselves. */
     uint64_t width;
     uint64_t height;
     uint64_t stride; /* bytes in a row of the first plane; the others are in proportion */
@@ -74,7 +80,8 @@ typedef struct pxl_source_options {
     pxl_matrix matrix;
     uint32_t threads; /* that decode a video or a sequence; by default one for each core */
     /* These five choose frames, in this order. `fps` keeps the first frame at or after each tick.
-     * For "test:" it sets the pace, and for input without timestamps the rate (by default 25). */
+     * For "test:" it sets the pace, for input without timestamps the rate (by default 25), and a
+     * camera is asked for it. */
     double start;
     double duration;
     double fps;
@@ -89,11 +96,15 @@ typedef struct pxl_source_options {
     pxl_log_fn log;  /* told, on any thread, of such things as video that NVDEC cannot take */
     void *user;      /* for both */
     bool never_drop; /* a live source falls behind a slow caller instead, as far as it can */
+    bool mjpeg;      /* asks a camera for MJPEG, in place of `format` */
+    /* Spares the decoding of a camera's MJPEG: those frames then have their `jpeg` and no image, so
+     * only a sink that `passes_jpeg` takes them. */
+    bool jpeg_only;
 } pxl_source_options;
 
 typedef struct pxl_source_info {
     size_t struct_size;
-    const char *format;   /* "png", "y4m", "video", "sequence" …; constant */
+    const char *format;   /* "png", "video", "camera", "sequence" …; constant */
     uint64_t frame_count; /* expected, before frames are chosen; 0 if only reading can tell */
     double frame_rate;    /* 0 if the input has no timestamps */
     /* Of video, and otherwise null or 0. The names last as long as the source. */
@@ -103,12 +114,13 @@ typedef struct pxl_source_info {
     bool endless;            /* it makes frames for as long as they are asked for */
     bool live;               /* its frames come whether or not they are read, as from rtsp:// */
     uint64_t dropped_frames; /* so far; the newest four of a live source wait to be read */
-    bool offline; /* a camera has gone, and reading waits for it to come back */
+    bool offline;            /* a camera has gone, and reading waits for it to come back */
 } pxl_source_info;
 
 /* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
- * sequence; "-" for standard input; an http, https, rtsp or rtsps address; or "test:", an endless
- * moving picture. Video loads FFmpeg, and silences its log unless the program had loaded it too. */
+ * sequence; "-" for standard input; an http, https, rtsp or rtsps address; a V4L2 camera, which
+ * starts at once; or "test:", an endless moving picture. Video loads FFmpeg, and silences its log
+ * unless the program had loaded it too. */
 PXL_API pxl_status pxl_source_open(const char *name, const pxl_source_options *options,
                                    pxl_source **source);
 PXL_API void pxl_source_close(pxl_source **source);
@@ -178,6 +190,9 @@ typedef struct pxl_sink_info {
     double max_latency;
     double display_low; /* both 0 unless a display range was applied */
     double display_high;
+    /* It writes JPEG with no option that would change one, so a frame that has its own `jpeg` is
+     * written as that. This holds from the sink's opening. */
+    bool passes_jpeg;
 } pxl_sink_info;
 
 /* Checks the name and the options, and touches no file. The extension or a prefix ("y4m:-") picks

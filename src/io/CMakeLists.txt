@@ -21,6 +21,15 @@ add_library(pixlane-io-objects OBJECT
   sink.c
   sink_files.c
   source.c
+  ../jpeg/tables.c
+  camera/choice.c
+  camera/frames.c
+  camera/mjpeg.c
+  camera/modes.c
+  camera/node.c
+  camera/queue.c
+  camera/setting.c
+  formats/camera.c
   formats/jpeg_input.c
   formats/jpeg_output.c
   formats/png.c

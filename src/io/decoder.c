@@ -53,7 +53,7 @@ static pxl_status read_or_skip(pxl_decoder *decoder, bool wanted, pxl_frame **fr
     if (!wanted && decoder->format->skip)
         return decoder->format->skip(decoder);
     PXL_TRY(decoder->format->read(decoder, frame));
-    return wanted ? pxl_turn_upright(frame) : PXL_OK;
+    return wanted && *frame ? pxl_turn_upright(frame) : PXL_OK;
 }
 
 static pxl_status fail_or_end(pxl_decoder *decoder, pxl_status status)
@@ -115,7 +115,7 @@ pxl_status pxl_decoder_check_limit(const pxl_decoder *decoder, const pxl_image_d
         shape->width, shape->height, asked ? "the limit" : "this machine's memory", limit);
 }
 
-static bool is_gpu(const pxl_device *device)
+bool pxl_is_gpu(const pxl_device *device)
 {
     pxl_device_info info = {.struct_size = sizeof info};
     return device && pxl_device_describe(device, &info) == PXL_OK && info.type != PXL_DEVICE_CPU;
@@ -143,7 +143,7 @@ pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *sha
     request.range = options->range ? options->range : shape->range;
     request.matrix = is_yuv ? options->matrix : PXL_MATRIX_DEFAULT;
     /* Pinning costs more than it saves on a single image. */
-    request.memory = repeated && is_gpu(options->device) ? PXL_MEMORY_PINNED : PXL_MEMORY_HOST;
+    request.memory = repeated && pxl_is_gpu(options->device) ? PXL_MEMORY_PINNED : PXL_MEMORY_HOST;
     PXL_TRY(pxl_frame_pool_take(decoder->pool, options->device, &request, frame));
     (*frame)->facts.info.range_assumed = is_yuv && !request.range;
     (*frame)->facts.info.matrix_assumed = is_yuv && !request.matrix;

@@ -19,7 +19,8 @@ typedef struct pxl_input_format {
     pxl_status (*open)(pxl_decoder *decoder);
     /* For formats whose frames carry their times: gives the next one's, and sets the position. */
     pxl_status (*peek)(pxl_decoder *decoder, double *time);
-    /* A frame left in `frame` after a failure is released for it. */
+    /* A frame left in `frame` after a failure is released for it. A live format may succeed with
+     * none, for one that proved damaged. */
     pxl_status (*read)(pxl_decoder *decoder, pxl_frame **frame);
     /* Passes over a frame faster than reading it would. */
     pxl_status (*skip)(pxl_decoder *decoder);
@@ -52,9 +53,14 @@ struct pxl_decoder {
     double time_tolerance; /* by which a frame's time may have been rounded */
     bool endless;
     bool live;
-    bool can_go_on; /* after the failure just given */
+    bool can_go_on;    /* after the failure just given */
+    bool keeps_to_fps; /* it is no faster than the options ask, so no frame is to be left out */
+    /* Any thread may read these two. */
+    atomic_uint_fast64_t lost_frames; /* that never came, or came damaged */
+    atomic_bool offline;
 };
 
+extern const pxl_input_format pxl_camera_input;
 extern const pxl_input_format pxl_jpeg_input;
 extern const pxl_input_format pxl_png_input;
 extern const pxl_input_format pxl_pnm_input;
@@ -80,6 +86,9 @@ pxl_status pxl_decoder_read(pxl_decoder *decoder, pxl_frame **frame);
  * allocated, unless the input holds `least_bytes` more. */
 pxl_status pxl_decoder_new_frame(pxl_decoder *decoder, const pxl_image_desc *shape,
                                  uint64_t least_bytes, pxl_frame **frame);
+
+/* For formats: whether pinned memory is worth having. `device` may be null. */
+bool pxl_is_gpu(const pxl_device *device);
 
 /* For formats that make their frames another way: refuses one that is too large. */
 pxl_status pxl_decoder_check_limit(const pxl_decoder *decoder, const pxl_image_desc *shape);

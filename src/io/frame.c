@@ -31,7 +31,8 @@ uint64_t pxl_pixel_bytes(const pxl_image_desc *layout)
 
 static void destroy_frame(pxl_frame *frame)
 {
-    pxl_image_destroy(&frame->image);
+    if (!frame->image_is_borrowed)
+        pxl_image_destroy(&frame->image);
     if (frame->give_back)
         frame->give_back(frame->loan);
     free(frame);
@@ -168,6 +169,18 @@ pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *info, pxl_f
     return PXL_OK;
 }
 
+pxl_status pxl_frame_borrow(pxl_image *image, const pxl_image_desc *layout, pxl_frame **frame)
+{
+    pxl_frame *made = *frame = calloc(1, sizeof *made);
+    if (!made)
+        return PXL_OUT_OF_MEMORY("a frame");
+    made->image = image;
+    made->image_is_borrowed = true;
+    made->layout = *layout;
+    atomic_init(&made->references, 1);
+    return PXL_OK;
+}
+
 pxl_frame *pxl_frame_retain(pxl_frame *frame)
 {
     if (frame)
@@ -202,5 +215,8 @@ pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info)
     pxl_frame_info ours = frame->facts.info;
     ours.icc_profile = frame->facts.metadata.profile;
     ours.channel_count = 1;
+    ours.width = frame->layout.width;
+    ours.height = frame->layout.height;
+    ours.jpeg = frame->facts.metadata.jpeg;
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_frame_info");
 }

@@ -31,7 +31,8 @@ typedef struct pxl_frame_facts {
 } pxl_frame_facts;
 
 struct pxl_frame {
-    pxl_image *image;
+    pxl_image *image; /* null if there is only the JPEG in its metadata */
+    bool image_is_borrowed;
     pxl_image_desc layout; /* of `image`, resolved */
     pxl_frame_facts facts;
     atomic_size_t references;
@@ -42,6 +43,9 @@ struct pxl_frame {
     void (*give_back)(void *loan);
     void *loan;
 };
+
+/* A frame of an image that stays its lender's, or of none. */
+pxl_status pxl_frame_borrow(pxl_image *image, const pxl_image_desc *layout, pxl_frame **frame);
 
 pxl_status pxl_frame_pool_create(pxl_frame_pool **pool);
 

@@ -37,6 +37,7 @@ void pxl_metadata_clear(pxl_photo_metadata *metadata)
         free((void *)metadata->markers[i].payload.data);
     free(metadata->markers);
     free((void *)metadata->profile.data);
+    free((void *)metadata->jpeg.data);
     *metadata = (pxl_photo_metadata){0};
 }
 

@@ -15,6 +15,7 @@ typedef struct pxl_photo_metadata {
     pxl_bytes profile;
     pxl_jpeg_marker *markers; /* EXIF, XMP and the like, in the form that JPEG gives them */
     size_t marker_count;
+    pxl_bytes jpeg; /* the whole of it, if a camera sent it so */
 } pxl_photo_metadata;
 
 void pxl_metadata_clear(pxl_photo_metadata *metadata);

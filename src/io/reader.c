@@ -59,6 +59,22 @@ void pxl_reader_close(pxl_reader *reader)
     *reader = (pxl_reader){0};
 }
 
+pxl_status pxl_reader_hold(pxl_reader *reader, pxl_bytes bytes)
+{
+    const size_t capacity = pxl_max(bytes.size, BUFFER_SIZE);
+    uint8_t *buffer = realloc(reader->buffer, capacity);
+    if (!buffer)
+        return PXL_OUT_OF_MEMORY("reading a frame");
+    memcpy(buffer, bytes.data, bytes.size);
+    *reader = (pxl_reader){.is_file = true,
+                           .size = bytes.size,
+                           .buffer = buffer,
+                           .capacity = capacity,
+                           .end = bytes.size,
+                           .cancel = reader->cancel};
+    return PXL_OK;
+}
+
 static int poll_for(const pxl_reader *reader, int milliseconds)
 {
     struct pollfd wanted = {.fd = reader->descriptor, .events = POLLIN};

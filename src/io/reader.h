@@ -23,6 +23,9 @@ typedef struct pxl_reader {
 pxl_status pxl_reader_open(pxl_reader *reader, const char *path, pxl_cancel cancel);
 void pxl_reader_close(pxl_reader *reader);
 
+/* Makes a reader that was never opened read a copy of `bytes`, as if that were a file. */
+pxl_status pxl_reader_hold(pxl_reader *reader, pxl_bytes bytes);
+
 /* Shows at least `size` bytes without consuming them, or all that are left. The buffer grows only
  * as bytes arrive, so a size from a false header costs nothing. */
 pxl_bytes pxl_reader_peek(pxl_reader *reader, uint64_t size);

@@ -27,8 +27,6 @@ static const struct foreign_format {
 
 pxl_status pxl_check_is_file(const char *path)
 {
-    if (strncmp(path, "/dev/video", strlen("/dev/video")) == 0)
-        return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "this version does not read cameras; " PIPE_VIDEO);
     if (strstr(path, "://") && access(path, F_OK) != 0)
         return PXL_FAIL(
             PXL_ERROR_UNSUPPORTED,

@@ -7,7 +7,7 @@
 #define PXL_UNKNOWN_CONTENT \
     "it is not JPEG, PNG, PNM, Y4M or video; if it holds raw frames, give --size WxH and --format"
 
-/* Refuses cameras, and addresses of kinds that we do not read, which would fail obscurely. */
+/* Refuses addresses of kinds that we do not read, which would fail obscurely. */
 pxl_status pxl_check_is_file(const char *path);
 
 /* Sets the format of a decoder whose reader is open, consuming nothing. What is nothing else is

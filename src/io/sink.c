@@ -71,6 +71,14 @@ void pxl_sink_close(pxl_sink **sink)
     *sink = NULL;
 }
 
+bool pxl_sink_passes_jpeg(const pxl_sink *sink)
+{
+    const pxl_jpeg_options *jpeg = &sink->jpeg;
+    return sink->format == &pxl_jpeg_output && !jpeg->quality && !jpeg->subsampling &&
+           !jpeg->restart_interval && !jpeg->optimize &&
+           sink->options.metadata != PXL_METADATA_NONE;
+}
+
 pxl_status pxl_sink_describe(const pxl_sink *sink, pxl_sink_info *info)
 {
     PXL_REQUIRE(sink);
@@ -81,6 +89,7 @@ pxl_status pxl_sink_describe(const pxl_sink *sink, pxl_sink_info *info)
     ours.p99_latency = pxl_latencies_p99(&sink->latencies);
     ours.max_latency = sink->latencies.most;
     ours.needs_device = sink->format->needs_device;
+    ours.passes_jpeg = pxl_sink_passes_jpeg(sink);
     ours.numbered = sink->fields & (PXL_FIELD_COUNTER | PXL_FIELD_FRAME);
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_sink_info");
 }
@@ -99,6 +108,11 @@ pxl_status pxl_sink_write(pxl_sink *sink, pxl_frame *frame)
     PXL_REQUIRE(sink);
     PXL_REQUIRE(frame);
     PXL_TRY(check_usable(sink));
+    if (!frame->image && !pxl_sink_passes_jpeg(sink))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "'%s' needs pixels, and the frame is undecoded JPEG; open its source "
+                        "without jpeg_only",
+                        sink->template);
     if (!sink->in_stream) {
         sink->info = (pxl_sink_info){0};
         sink->latencies = (pxl_latencies){0};

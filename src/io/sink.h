@@ -57,6 +57,9 @@ pxl_status pxl_sink_put(pxl_sink *sink, const void *bytes, size_t size);
 pxl_status pxl_sink_put_planes(pxl_sink *sink, const pxl_image_desc *layout);
 pxl_status pxl_sink_end_frame(pxl_sink *sink, const pxl_frame *frame);
 
+/* Whether a frame that has a JPEG of its own is written as that. */
+bool pxl_sink_passes_jpeg(const pxl_sink *sink);
+
 /* For formats: a conversion to full-range `format`, over the sink's background. */
 pxl_conversion pxl_sink_conversion(const pxl_sink *sink, pxl_format format);
 

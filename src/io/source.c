@@ -1,6 +1,8 @@
 /* The public face of inputs: options, the choice of frames, and their numbers and times. */
 #include "io/source.h"
 
+#include <pixlane/camera.h>
+
 #include "base/checked.h"
 #include "base/platform.h"
 #include "base/sized_struct.h"
@@ -53,6 +55,8 @@ pxl_status pxl_source_options_read(pxl_source_options *ours, const pxl_source_op
         fault = "the stride is at most 2^40 bytes";
     else if (ours->format && !pxl_format_describe(ours->format))
         fault = "the format is not a pxl_format";
+    else if (ours->format && ours->mjpeg)
+        fault = "a format and MJPEG cannot both be asked for";
     else if ((unsigned)ours->range > PXL_RANGE_FULL || (unsigned)ours->matrix > PXL_MATRIX_BT2020)
         fault = "the range or the matrix is unknown";
     else if (!within(ours->start, 0, LONGEST_TIME) || !within(ours->duration, 0, LONGEST_TIME))
@@ -69,6 +73,8 @@ static const pxl_input_format *format_by_name(const char *name)
         return &pxl_test_input;
     if (pxl_is_address(name))
         return &pxl_video_input;
+    if (pxl_is_camera(name))
+        return &pxl_camera_input;
     return pxl_is_sequence(name) ? &pxl_sequence_input : NULL;
 }
 
@@ -79,6 +85,8 @@ void pxl_origin_of_input(const char *name, pxl_origin *origin)
         pxl_origin_of_sequence(name, origin);
     else if (format == &pxl_video_input)
         pxl_origin_of_address(name, origin);
+    else if (format == &pxl_camera_input)
+        pxl_origin_of_folder(name, origin); /* a dot in its name begins no extension */
     else
         pxl_origin_of_file(format ? format->name : strcmp(name, "-") == 0 ? "stdin" : name, origin);
 }
@@ -191,7 +199,8 @@ pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info)
                                   .duration = source->decoder.duration,
                                   .endless = source->decoder.endless,
                                   .live = source->decoder.live,
-                                  .dropped_frames = source->dropped};
+                                  .dropped_frames = source->dropped + source->decoder.lost_frames,
+                                  .offline = source->decoder.offline};
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_source_info");
 }
 
@@ -223,7 +232,7 @@ static bool is_finished(const pxl_source *source)
 static bool is_chosen(pxl_source *source, double time)
 {
     const double offset = offset_of(source, time);
-    const double fps = source->options.fps;
+    const double fps = source->decoder.keeps_to_fps ? 0 : source->options.fps;
     if (offset < 0)
         return false;
     /* Timestamps can come closer together than the rate says. */
@@ -273,8 +282,10 @@ static pxl_status read_chosen(void *user, pxl_frame **frame)
 {
     pxl_source *source = user;
     double time = 0;
-    PXL_TRY(pass_unchosen(source, &time));
-    PXL_TRY(pxl_decoder_read(&source->decoder, frame));
+    do {
+        PXL_TRY(pass_unchosen(source, &time));
+        PXL_TRY(pxl_decoder_read(&source->decoder, frame));
+    } while (!*frame);
     source->given++;
 
     pxl_frame_facts *facts = &(*frame)->facts;

@@ -163,6 +163,10 @@ static pxl_status submit(pxl_sink *sink, const pxl_frame *frame, const pxl_frame
 static pxl_status write_jpeg(pxl_sink *sink, pxl_frame *frame)
 {
     jpeg_output *self = sink->state;
+    if (frame->facts.metadata.jpeg.size > 0 && pxl_sink_passes_jpeg(sink)) {
+        PXL_TRY(flush_jpeg(sink));
+        return put_file(sink, frame, frame->facts.metadata.jpeg);
+    }
     if (!self->encoder)
         PXL_TRY(create_encoder(sink));
     const uint64_t bytes = pxl_pixel_bytes(&frame->layout);
