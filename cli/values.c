@@ -225,7 +225,12 @@ pxl_status parse_format(const option *self, const char *text, void *field)
 {
     (void)self;
     settings *all = field;
-    return pxl_format_parse(text, &all->source.format, &all->format_range);
+    all->source.mjpeg = pxl_same_name(text, "mjpeg") || pxl_same_name(text, "mjpg");
+    if (!all->source.mjpeg)
+        return pxl_format_parse(text, &all->source.format, &all->format_range);
+    all->source.format = PXL_FORMAT_NONE;
+    all->format_range = PXL_RANGE_DEFAULT;
+    return PXL_OK;
 }
 
 pxl_status parse_display_range(const option *self, const char *text, void *field)
