@@ -7,8 +7,9 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <string.h>
 
-static void print_stream(const stream_result *result, size_t index, const char *name)
+static void print_stream(const stream_result *result, size_t index, const char *name, int width)
 {
     char remark[768] = "";
     if (result->status != PXL_OK)
@@ -18,21 +19,30 @@ static void print_stream(const stream_result *result, size_t index, const char *
                    result->display_high);
     if (result->upload_reason)
         pxl_append(remark, sizeof remark, " (%s)", result->upload_reason);
-    fprintf(stderr, "%6zu %9" PRIu64 " %6" PRIu64 " %8.2f %8.2f %9.2f %10.1f  %-8s  %s%s\n", index,
+    fprintf(stderr, "%6zu %9" PRIu64 " %6" PRIu64 " %8.2f %8.2f %9.2f %10.1f  %-*s  %s%s\n", index,
             result->frames, result->drops, result->mean_latency * 1000, result->p99_latency * 1000,
-            result->max_latency * 1000, (double)result->frames / result->seconds,
+            result->max_latency * 1000, (double)result->frames / result->seconds, width,
             result->used_nvdec ? "nvdec" : pxl_upload_path_name(result->upload), input_label(name),
             remark);
 }
 
+static int upload_column_width(const job *self)
+{
+    for (size_t i = 0; i < self->given->inputs.count; i++)
+        if (self->results[i].upload == PXL_UPLOAD_REGISTERED)
+            return (int)strlen("registered");
+    return (int)strlen("pageable");
+}
+
 void print_stats(const job *self)
 {
-    fprintf(stderr, "%6s %9s %6s %8s %8s %9s %10s  %-8s  %s\n", "stream", "frames", "drops",
-            "mean ms", "99% ms", "worst ms", "frames/s", "upload", "input");
+    const int width = upload_column_width(self);
+    fprintf(stderr, "%6s %9s %6s %8s %8s %9s %10s  %-*s  %s\n", "stream", "frames", "drops",
+            "mean ms", "99% ms", "worst ms", "frames/s", width, "upload", "input");
     uint64_t bytes = 0;
     bool uploads = false;
     for (size_t i = 0; i < self->given->inputs.count; i++) {
-        print_stream(&self->results[i], i, self->given->inputs.items[i].name);
+        print_stream(&self->results[i], i, self->given->inputs.items[i].name, width);
         bytes += self->results[i].pixel_bytes;
         uploads |= self->results[i].upload != PXL_UPLOAD_NONE;
     }

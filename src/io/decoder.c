@@ -27,6 +27,10 @@ static pxl_status open_format(pxl_decoder *decoder)
         PXL_TRY(pxl_reader_open(&decoder->reader, decoder->path, cancel));
         PXL_TRY(pxl_recognize(decoder));
     }
+    if (decoder->options->mjpeg &&
+        (decoder->format == &pxl_raw_input || decoder->format == &pxl_test_input))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "only a camera can be asked for MJPEG; give --format a "
+                                            "pixel format, such as yuv420p");
     return decoder->format->open ? decoder->format->open(decoder) : PXL_OK;
 }
 

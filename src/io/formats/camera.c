@@ -30,14 +30,16 @@ typedef struct camera {
     double origin; /* the first frame's time, and until then the opening's */
     double time;   /* of `next`, from there */
     double retry_at;
-    double heard_at; /* when it started or last gave a sound frame */
+    pxl_kept_status refusal; /* of the last retry */
+    pxl_kept_status told;    /* why it is offline, as last logged */
+    double heard_at;         /* when it started or last gave a sound frame */
     bool told_of_silence;
     char fault[256]; /* of the last buffer dropped since then */
 } camera;
 
 static PXL_PRINTF(2, 3) void warn(const pxl_decoder *decoder, const char *format, ...)
 {
-    char words[1024];
+    char words[1280];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(words, sizeof words, format, arguments);
@@ -132,10 +134,27 @@ static pxl_status open_camera(pxl_decoder *decoder)
 static void go_offline(pxl_decoder *decoder)
 {
     camera *self = decoder->state;
-    decoder->offline = true;
-    warn(decoder, "%s; waiting for it to come back", pxl_last_error());
+    if (!decoder->offline) {
+        decoder->offline = true;
+        pxl_keep_status(&self->told, PXL_ERROR_IO);
+        warn(decoder, "%s; waiting for it to come back", self->told.message);
+    }
     pxl_capture_stop(&self->queue);
     self->retry_at = pxl_seconds() + RETRY_SECONDS;
+}
+
+/* Only a reason that lasts: a camera that is being plugged in passes through several. */
+static void tell_why_not_back(const pxl_decoder *decoder, pxl_status status)
+{
+    camera *self = decoder->state;
+    const pxl_kept_status before = self->refusal;
+    pxl_keep_status(&self->refusal, status);
+    const char *reason = self->refusal.message;
+    if (status == PXL_OK || before.status == PXL_OK || strcmp(reason, before.message) != 0 ||
+        strcmp(reason, self->told.message) == 0)
+        return;
+    self->told = self->refusal;
+    warn(decoder, "still waiting: %s", reason);
 }
 
 static void retry(pxl_decoder *decoder, double seconds)
@@ -145,10 +164,7 @@ static void retry(pxl_decoder *decoder, double seconds)
         poll(NULL, 0, (int)ceil(seconds * 1000));
         return;
     }
-    if (connect_camera(decoder) == PXL_OK) {
-        decoder->offline = false;
-        warn(decoder, "it is back");
-    }
+    tell_why_not_back(decoder, connect_camera(decoder));
     self->retry_at = pxl_seconds() + RETRY_SECONDS;
 }
 
@@ -181,6 +197,11 @@ static void take(pxl_decoder *decoder, double seconds)
         go_offline(decoder);
     if (!capture.buffer)
         return;
+    /* Not on opening, since a camera without a signal may open and fail again for hours. */
+    if (decoder->offline) {
+        decoder->offline = false;
+        warn(decoder, "it is back");
+    }
     count_gap(decoder, capture.sequence);
     if (capture.fault) {
         lose_frame(decoder, capture.fault);
