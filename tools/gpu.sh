@@ -26,7 +26,7 @@ dev_bundle() {
     rm -rf "$folder"
     mkdir -p "$folder"/build/{lib,tests}
     cp -r dev tools "$folder"
-    cp -P build/{pixlane,jpeg-race,camera_upload,yuv_to_jpeg,libpixlane*.so*} "$folder/build"
+    cp -P build/{pixlane,jpeg-race,{camera,nvbuf}_upload,yuv_to_jpeg,libpixlane*.so*} "$folder/build"
     cp -r build/tests/test-* "$folder/build/tests"
     (cd build && cp --parents tests/drivers/*/{*.so*,*.icd} "../$folder/build")
     # NVIDIA's libraries are found by a path that holds only in the build.

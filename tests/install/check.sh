@@ -35,6 +35,18 @@ cmake_finds_it() {
     LD_LIBRARY_PATH=$libraries user-build/user | cmp - expected.jpg
 }
 
+# DeepStream programs are mostly C++.
+every_header_compiles_by_itself_as_c_and_cxx() {
+    local header
+    for header in prefix/include/pixlane/*.h; do
+        for language in c:c11 c++:c++11; do
+            clang -x "${language%:*}" -std="${language#*:}" -Wall -Wextra -pedantic -Werror \
+                -fsyntax-only -nostdinc++ -Qunused-arguments -Iprefix/include -I"$here/../nvbuf" \
+                - <<<"#include <pixlane/${header##*/}>"
+        done
+    done
+}
+
 the_installed_command_finds_the_video_module() {
     prefix/bin/pixlane run "$build/tests/clips/tiny.mp4" -o - --quiet >installed.jpg
     "$build/pixlane" run "$build/tests/clips/tiny.mp4" -o - --quiet | cmp - installed.jpg
@@ -43,7 +55,7 @@ the_installed_command_finds_the_video_module() {
 video=()
 [ ! -f "$build/tests/clips/made" ] || video=(the_installed_command_finds_the_video_module)
 for check in exported_symbols_are_those_listed the_core_needs_only_libc_and_libjpeg \
-    pkg_config_finds_it cmake_finds_it "${video[@]}"; do
+    every_header_compiles_by_itself_as_c_and_cxx pkg_config_finds_it cmake_finds_it "${video[@]}"; do
     echo "[ RUN      ] $check"
     "$check"
     echo "[       OK ] $check"
