@@ -9,6 +9,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#define RECENT_NAMES 8000
 #define CANONICAL_SIZE ((size_t)2 * PATH_MAX)
 
 static bool is_free(const file_key *slot)
@@ -90,7 +91,6 @@ static void make_canonical(const char *path, char canonical[CANONICAL_SIZE])
 
 static file_key key_of_path(const char *canonical)
 {
-
     file_key key = {{0xCBF29CE484222325U, 1}};
     for (const unsigned char *byte = (const unsigned char *)canonical; *byte; byte++) {
         key.halves[0] = (key.halves[0] ^ *byte) * 0x100000001B3U;
@@ -111,9 +111,37 @@ pxl_status protect_input(void *user, const char *path)
     return insert(&self->inputs, key_of_inode(&about));
 }
 
-static pxl_status record_output(claims *self, const char *path, file_key key)
+static bool is_of_this_run(const claims *self, const struct stat *file)
 {
-    if (!contains(&self->outputs, key))
+    const struct timespec *changed = &file->st_ctim;
+    return S_ISREG(file->st_mode) &&
+           (changed->tv_sec != self->began.tv_sec ? changed->tv_sec > self->began.tv_sec
+                                                  : changed->tv_nsec >= self->began.tv_nsec);
+}
+
+static void retire_names(claims *self)
+{
+    /* A file server's clock may be ahead of ours, which would make older files look new. */
+    struct stat first;
+    if (self->older.count == 0 && self->first_path && stat(self->first_path, &first) == 0 &&
+        is_of_this_run(self, &first))
+        self->began = first.st_ctim;
+    self->has_forgotten = self->older.count > 0;
+    free(self->older.slots);
+    self->older = self->outputs;
+    self->outputs = (key_set){0};
+}
+
+/* `file` is null if there is none of that name yet. */
+static pxl_status record_output(claims *self, const char *path, file_key key,
+                                const struct stat *file)
+{
+    if (self->is_writing && !self->first_path)
+        self->first_path = strdup(path);
+    if (self->is_writing && self->outputs.count == RECENT_NAMES)
+        retire_names(self);
+    if (!contains(&self->outputs, key) && !contains(&self->older, key) &&
+        !(self->has_forgotten && file && is_of_this_run(self, file)))
         return insert(&self->outputs, key);
     if (strcmp(path, "-") == 0)
         return WRONG_CALL("two results would be written to standard output, which can take one "
@@ -140,7 +168,8 @@ pxl_status claim_output(void *user, const char *path)
         return PXL_OK;
 
     pthread_mutex_lock(&self->mutex);
-    const pxl_status status = record_output(self, path, key_of_path(canonical));
+    const pxl_status status =
+        record_output(self, path, key_of_path(canonical), exists && !is_standard ? &about : NULL);
     pthread_mutex_unlock(&self->mutex);
     return status;
 }
@@ -149,11 +178,15 @@ void forget_outputs(claims *self)
 {
     free(self->outputs.slots);
     self->outputs = (key_set){0};
+    self->is_writing = true;
+    /* The clock that files are stamped by. */
+    clock_gettime(CLOCK_REALTIME_COARSE, &self->began);
 }
 
 void clear_claims(claims *self)
 {
-    forget_outputs(self);
     free(self->inputs.slots);
-    self->inputs = (key_set){0};
+    free(self->outputs.slots);
+    free(self->older.slots);
+    free(self->first_path);
 }

@@ -5,6 +5,7 @@
 #include <pixlane/status.h>
 
 #include <pthread.h>
+#include <time.h>
 
 /* A file's device and inode, or a 128-bit hash of its path. Never all zeros. */
 typedef struct file_key {
@@ -22,6 +23,13 @@ typedef struct claims {
     key_set inputs;
     key_set outputs;
     bool outputs_are_distinct; /* so they need not be remembered */
+    /* Once files are being written only recent names are kept, so that memory stays flat. A name
+     * from before those is known by its file, which is newer than the run. */
+    key_set older;
+    bool is_writing;
+    bool has_forgotten;
+    char *first_path;
+    struct timespec began;
 } claims;
 
 #define CLAIMS_INIT                        \
@@ -33,7 +41,9 @@ typedef struct claims {
 pxl_status protect_input(void *user, const char *path);
 pxl_status claim_output(void *user, const char *path);
 
+/* Ends the rehearsal, whose outputs are forgotten. */
 void forget_outputs(claims *self);
+
 void clear_claims(claims *self);
 
 #endif

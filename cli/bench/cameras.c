@@ -99,15 +99,20 @@ static void sleep_until(double time)
         continue;
 }
 
+static uint64_t frames_in(const round_plan *round)
+{
+    return round->frames    ? round->frames
+           : round->fps > 0 ? (uint64_t)ceil(round->seconds * round->fps)
+                            : UINT64_MAX;
+}
+
 /* Live cameras all fire at once, which is the worst case. A frame that is still waiting when the
  * next one is taken is dropped, and latency counts from the moment of taking. */
 static pxl_status carry_frames(camera *self)
 {
     const rig *all = self->rig;
     const round_plan *round = &all->round;
-    const uint64_t count = round->frames    ? round->frames
-                           : round->fps > 0 ? (uint64_t)ceil(round->seconds * round->fps)
-                                            : UINT64_MAX;
+    const uint64_t count = frames_in(round);
     sleep_until(all->start);
     self->frames = 0;
     for (uint64_t number = 0; number < count; number++) {
@@ -187,7 +192,8 @@ pxl_status run_round(rig *self, round_plan round, double *rate)
     self->start = now() + SECONDS_TO_START;
     TRY(run_cameras(self));
     uint64_t frames = 0;
-    double end = self->start;
+    /* Live frames are taken at the start of their period, and the last one has its period too. */
+    double end = self->start + (round.fps > 0 ? (double)frames_in(&round) / round.fps : 0);
     for (size_t i = 0; i < self->plan.count; i++) {
         frames += self->cameras[i].frames;
         end = fmax(end, self->cameras[i].end);

@@ -30,7 +30,8 @@ PXL_API pxl_status pxl_cuda_wrap(pxl_device *device, const pxl_image_desc *desc,
  * the upload. pixlane in turn waits for the stream before it reads the image or, once that has been
  * destroyed, uses its memory again. So destroy it as soon as the last kernel has been queued.
  *
- * With PXL_CUDA_NO_STREAM the host waits for the upload, and the rest is up to the caller. */
+ * The stream must outlive the image, and cannot be cudaStreamPerThread. With PXL_CUDA_NO_STREAM the
+ * host waits for the upload, and the rest is up to the caller. */
 PXL_API pxl_status pxl_cuda_hand_over(pxl_image *image, pxl_cuda_stream stream);
 
 #ifdef __cplusplus

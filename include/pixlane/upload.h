@@ -69,7 +69,8 @@ typedef struct pxl_uploader_options {
 } pxl_uploader_options;
 
 /* Says that a frame has been read, and may be overwritten. It is called on a thread of the
- * uploader's, in the order of the uploads, and must not call the uploader. */
+ * uploader's, in the order of the uploads, and must not call the uploader. Only finishing and
+ * destroying wait for it, so hold no lock of its across those two. */
 typedef void (*pxl_release_fn)(void *user);
 
 /* `options` may be null. */
@@ -86,7 +87,7 @@ PXL_API pxl_status pxl_uploader_borrow(pxl_uploader *uploader, const pxl_image_d
 
 /* Starts copying `frame`, and gives the copy. Any pixlane call may use that at once, and the device
  * waits for it; for CUDA code see pxl_cuda_hand_over(). With all device frames in flight it waits
- * for the oldest, and if the caller holds them all it gives PXL_FULL.
+ * for the oldest, and if the caller holds them all it gives PXL_FULL. Bottom-up rows stay so.
  *
  * `frame` must stay as it is until `release`, which may be null, has been called, or until
  * pxl_uploader_finish(). After a failure it is free at once, and `release` is not called. */

@@ -91,6 +91,8 @@ struct pxl_registration {
 pxl_status pxl_register(pxl_device *device, void *memory, uint64_t size,
                         pxl_registration *registration);
 
+bool pxl_touches_registration(pxl_device *device, pxl_buffer buffer);
+
 /* Accepts one that is zeroed or that failed. */
 void pxl_unregister(pxl_device *device, pxl_registration *registration);
 

@@ -7,18 +7,33 @@ static bool overlaps(const pxl_buffer *a, const pxl_buffer *b)
            (uintptr_t)b->host < (uintptr_t)a->host + a->size;
 }
 
+/* With the device's lock held. */
+static bool is_listed(const pxl_device *device, const pxl_buffer *buffer)
+{
+    const pxl_registration *other = device->registrations;
+    while (other && !overlaps(&other->buffer, buffer))
+        other = other->next;
+    return other != NULL;
+}
+
+bool pxl_touches_registration(pxl_device *device, pxl_buffer buffer)
+{
+    pxl_mutex_lock(&device->lock);
+    const bool touches = is_listed(device, &buffer);
+    pxl_mutex_unlock(&device->lock);
+    return touches;
+}
+
 static bool enlist(pxl_device *device, pxl_registration *fresh)
 {
     pxl_mutex_lock(&device->lock);
-    const pxl_registration *other = device->registrations;
-    while (other && !overlaps(&other->buffer, &fresh->buffer))
-        other = other->next;
-    if (!other) {
+    const bool is_free = !is_listed(device, &fresh->buffer);
+    if (is_free) {
         fresh->next = device->registrations;
         device->registrations = fresh;
     }
     pxl_mutex_unlock(&device->lock);
-    return !other;
+    return is_free;
 }
 
 static void delist(pxl_device *device, pxl_registration *old)

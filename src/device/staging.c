@@ -44,6 +44,9 @@ pxl_upload_path pxl_path_from(pxl_device *device, pxl_buffer from)
         return PXL_UPLOAD_PINNED;
     if (from.lent_for != PXL_UPLOAD_NONE)
         return from.lent_for;
+    /* The driver would go by the address, and the registration may be of memory that has gone. */
+    if (pxl_touches_registration(device, from))
+        return PXL_UPLOAD_STAGED;
     if (from.size < LEAST_STAGED_BYTES)
         return PXL_UPLOAD_PAGEABLE;
     const bool is_pinned = device->backend->is_pinned && device->backend->is_pinned(device, from);

@@ -7,13 +7,13 @@
 
 typedef struct pxl_notifier pxl_notifier;
 
-pxl_status pxl_notifier_create(size_t capacity, pxl_notifier **notifier);
+pxl_status pxl_notifier_create(pxl_notifier **notifier);
 
 /* Makes the calls that are outstanding first. Accepts null. */
 void pxl_notifier_destroy(pxl_notifier *notifier);
 
-/* Has call(user) made after the work that is now on `queue`, even if that fails. With `capacity`
- * calls outstanding, it waits for one. */
+/* Has call(user) made after the work that is now on `queue`, even if that fails. It never waits
+ * for a call, which may need a lock that the caller holds. */
 pxl_status pxl_notify_after(pxl_notifier *notifier, pxl_queue *queue, pxl_release_fn call,
                             void *user);
 

@@ -12,6 +12,7 @@
 #include <string.h>
 
 #define USUAL_FRAMES 4
+#define PER_THREAD_STREAM ((pxl_cuda_stream)2)
 
 struct pxl_uploader {
     pxl_uploader_options options;
@@ -94,7 +95,11 @@ static pxl_status take_device_frame(pxl_uploader *self, const pxl_image *frame,
     for (unsigned i = 0; i < frame->plane_count; i++)
         request.pitches[i] =
             (int64_t)pxl_round_up(frame->planes[i].row_bytes, self->options.pitch_alignment);
-    return pxl_image_pool_take(self->on_device, &request, taken);
+    PXL_TRY(pxl_image_pool_take(self->on_device, &request, taken));
+    /* Turning bottom-up rows over would take a transfer for each. */
+    for (unsigned i = 0; i < frame->plane_count; i++)
+        (*taken)->handle.planes[i].pitch *= frame->planes[i].pitch < 0 ? -1 : 1;
+    return PXL_OK;
 }
 
 /* A frame from a pool may be handed back at once, so its pool must know of this reading. */
@@ -128,7 +133,7 @@ pxl_status pxl_upload(pxl_uploader *uploader, const pxl_image *frame, pxl_releas
     PXL_REQUIRE(frame);
     PXL_TRY(pxl_image_check_reach(frame, uploader->queue.device));
     if (release && !uploader->notifier)
-        PXL_TRY(pxl_notifier_create(uploader->options.max_frames, &uploader->notifier));
+        PXL_TRY(pxl_notifier_create(&uploader->notifier));
     pxl_pooled_image *taken;
     PXL_TRY(take_device_frame(uploader, frame, &taken));
     *on_device = &taken->handle;
@@ -158,6 +163,9 @@ pxl_status pxl_cuda_hand_over(pxl_image *image, pxl_cuda_stream stream)
     if (image->has_stream && image->stream != stream)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "the image has been handed to another stream; order "
                                             "this one after that with an event");
+    if (stream == PER_THREAD_STREAM)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "cudaStreamPerThread would be another stream on the "
+                                            "thread that destroys the image; create a stream");
     pxl_queue theirs;
     PXL_TRY(pxl_queue_of_stream(image->device, stream, &theirs));
     if (stream == PXL_CUDA_NO_STREAM)

@@ -78,13 +78,8 @@ int fault_in(const char *function)
     struct fault *fault = &stand_in.fault;
     if (strcmp(fault->function, "*") != 0 && strcmp(fault->function, function) != 0)
         return 0;
-    if (fault->spared > 0) {
-        fault->spared--;
+    if (fault->spared-- > 0 || (atomic_exchange(&fault->has_fired, true) && !fault->repeats))
         return 0;
-    }
-    if (fault->has_fired && !fault->repeats)
-        return 0;
-    fault->has_fired = true;
     if (fault->result == CRASH)
         raise(SIGABRT);
     if (fault->result == HANG)

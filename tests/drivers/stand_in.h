@@ -35,9 +35,9 @@ typedef struct stand_in_state {
     struct fault {
         char function[64]; /* or "*" for any that can fail */
         int result;
-        unsigned spared; /* calls that go well first */
+        atomic_int spared; /* calls that go well first */
         bool repeats;
-        bool has_fired;
+        atomic_bool has_fired;
     } fault;
     atomic_int objects; /* made and not yet released */
 } stand_in_state;

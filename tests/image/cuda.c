@@ -87,6 +87,8 @@ TEST(an_uploaded_frame_is_the_consumers_until_its_stream_has_passed)
     for (int is_held = 0; is_held < 2; is_held++) {
         memset(seen, 0, FRAME_BYTES);
         assert_ok(pxl_upload(uploader, frames[0], NULL, NULL, &arrived));
+        assert_fails(pxl_cuda_hand_over(arrived, (pxl_cuda_stream)2), PXL_ERROR_ARGUMENT,
+                     "cudaStreamPerThread");
         assert_ok(pxl_cuda_hand_over(arrived, stream));
         assert_ok(pxl_image_describe(arrived, &desc));
         if (is_held)

@@ -130,6 +130,7 @@ TEST(any_layout_is_staged_or_registered_rightly)
         pxl_image_desc desc = {.struct_size = sizeof desc};
         assert_ok(pxl_image_describe(arrived, &desc));
         assert_int_equal((desc.pitches[0] | desc.pitches[1]) % 256, 0);
+        assert_int_equal(desc.pitches[0] < 0, made.spec.is_bottom_up);
         pxl_image_destroy(&arrived);
         pxl_image_destroy(&lent);
         picture_free(&made);
@@ -185,6 +186,10 @@ TEST(a_buffer_mapped_again_at_the_same_address_is_not_served_stale)
     pxl_image *newer;
     fill(map_at(memory, FOUR_K_BYTES), FOUR_K_BYTES, 2);
     assert_ok(pxl_image_lend(target, &desc, NULL, &newer));
+    assert_path(newer, PXL_UPLOAD_STAGED);
+    assert_arrives(newer, 2);
+    pxl_image_destroy(&newer);
+    assert_ok(pxl_image_wrap(&desc, &newer));
     assert_path(newer, PXL_UPLOAD_STAGED);
     assert_arrives(newer, 2);
     pxl_image_destroy(&newer);
@@ -255,6 +260,36 @@ TEST(frames_are_bounded_and_a_steady_stream_allocates_nothing)
     pxl_image_destroy(&arrived[0]);
     pxl_image_destroy(&arrived[1]);
     assert_int_equal(target->usage.device_bytes, 0);
+}
+
+static pxl_mutex buffer_list;
+
+static void count_under_lock(void *count)
+{
+    pxl_mutex_lock(&buffer_list);
+    ++*(unsigned *)count;
+    pxl_mutex_unlock(&buffer_list);
+}
+
+TEST(uploading_never_waits_for_a_release)
+{
+    picture made = picture_make((picture_spec){8, 8, .format = PXL_FORMAT_GRAY8});
+    pxl_uploader *uploader;
+    unsigned releases = 0;
+    assert_ok(pxl_uploader_create(target, NULL, &uploader));
+    pxl_mutex_init(&buffer_list);
+    pxl_mutex_lock(&buffer_list);
+    for (int i = 0; i < 20; i++) {
+        pxl_image *arrived;
+        assert_ok(pxl_upload(uploader, made.image, count_under_lock, &releases, &arrived));
+        pxl_image_destroy(&arrived);
+    }
+    pxl_mutex_unlock(&buffer_list);
+    assert_ok(pxl_uploader_finish(uploader));
+    assert_int_equal(releases, 20);
+    pxl_uploader_destroy(&uploader);
+    pxl_mutex_destroy(&buffer_list);
+    picture_free(&made);
 }
 
 #define STREAMS 32
@@ -342,6 +377,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_buffer_mapped_again_at_the_same_address_is_not_served_stale),
         cmocka_unit_test(a_descriptor_is_lent_from_any_offset_even_read_only),
         cmocka_unit_test(frames_are_bounded_and_a_steady_stream_allocates_nothing),
+        cmocka_unit_test(uploading_never_waits_for_a_release),
         cmocka_unit_test(producers_may_overwrite_a_buffer_the_moment_it_is_released),
     };
     return RUN_ON_TARGET(tests, argv);
