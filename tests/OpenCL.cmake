@@ -16,9 +16,17 @@ function(test_on_driver name program driver)
     set_tests_properties(${name} PROPERTIES SKIP_REGULAR_EXPRESSION SKIPPED)
     return()
   endif()
+  # A folder with this driver alone. NVIDIA's loader needs the slash at its end.
+  get_filename_component(stem ${driver} NAME_WE)
+  set(vendors ${PROJECT_BINARY_DIR}/tests/vendors/${stem}/)
+  if(driver MATCHES "[.]icd$")
+    file(COPY ${driver} DESTINATION ${vendors})
+  else()
+    file(WRITE ${vendors}${stem}.icd "${driver}\n")
+  endif()
   add_test(NAME ${name} COMMAND ${program} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
   set_tests_properties(${name} PROPERTIES ${ARGN} ENVIRONMENT
-                       "PIXLANE_DEVICE=opencl;OCL_ICD_VENDORS=${driver};${caches};${settings}")
+                       "PIXLANE_DEVICE=opencl;OCL_ICD_FILENAMES=;OCL_ICD_VENDORS=${vendors};${caches};${settings}")
 endfunction()
 
 # PoCL would otherwise compile each kernel again for every size of launch. The first test compiles

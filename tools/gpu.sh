@@ -43,8 +43,9 @@ dev_bundle() {
 # Containers have NVIDIA's OpenCL library but no vendor file that names it.
 register_nvidia_opencl() {
     has nvidia-smi && [ -z "${OCL_ICD_VENDORS:-}" ] || return 0
+    [[ ${OCL_ICD_FILENAMES:-} != *nvidia-opencl* ]] || return 0
     ! grep -qs nvidia-opencl /etc/OpenCL/vendors/*.icd || return 0
-    export OCL_ICD_VENDORS=$PWD/$logs/vendors
+    export OCL_ICD_VENDORS=$PWD/$logs/vendors/
     mkdir -p "$OCL_ICD_VENDORS"
     cp /etc/OpenCL/vendors/*.icd "$OCL_ICD_VENDORS" 2>/dev/null || true
     echo libnvidia-opencl.so.1 >"$OCL_ICD_VENDORS/nvidia.icd"

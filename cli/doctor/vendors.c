@@ -105,7 +105,8 @@ static void check_folder(examination *self, registry *found)
     const int count = scandir(found->folder, &entries, NULL, alphasort);
     for (int i = 0; i < count; i++) {
         char path[PATH_SIZE];
-        snprintf(path, sizeof path, "%s/%s", found->folder, entries[i]->d_name);
+        snprintf(path, sizeof path, "%s%s%s", found->folder,
+                 found->folder[strlen(found->folder) - 1] == '/' ? "" : "/", entries[i]->d_name);
         if (is_vendor_file(path))
             check_file(self, found, path);
         free(entries[i]);

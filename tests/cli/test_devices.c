@@ -31,6 +31,7 @@ static void without_drivers_the_cpu_works_and_nothing_warns(void **state)
     (void)state;
     assert_unavailable(NO_LIBRARY, NULL, "", "cuda", "no NVIDIA driver was found");
     assert_unavailable(NO_LIBRARY, NULL, "", "opencl", "the OpenCL loader finds no driver");
+    assert_unavailable(NO_LIBRARY, NULL, "OCL_ICD_VENDORS=vendors", "opencl", "end with a slash");
     write_file("vendors/gone.icd", bytes_of("libgone.so\n"));
     assert_unavailable(NO_LIBRARY, NULL, "", "opencl",
                        "'pixlane doctor' to check the vendor files");

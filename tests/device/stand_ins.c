@@ -27,7 +27,7 @@ static stand_in_state *load(const char *relative)
 static void load_both(void)
 {
     char vendors[4096];
-    path_beside_test("drivers/opencl", vendors, sizeof vendors);
+    path_beside_test("drivers/opencl/", vendors, sizeof vendors);
     setenv("OCL_ICD_VENDORS", vendors, true);
     unsetenv("OCL_ICD_FILENAMES");
     setenv("STAND_IN_CUDA", "gb=8", true);

@@ -3,6 +3,9 @@
 #include "base/checked.h"
 #include "base/symbols.h"
 
+#include <stdlib.h>
+#include <string.h>
+
 #ifdef _WIN32
 #define LOADER_LIBRARY "OpenCL.dll"
 #else
@@ -62,15 +65,24 @@ static int add_devices(void *platform)
     return 0;
 }
 
+static pxl_status explain_no_platform(void)
+{
+    const char *folder = getenv("OCL_ICD_VENDORS");
+    const bool lacks_slash = folder && *folder && folder[strlen(folder) - 1] != '/';
+    return PXL_FAIL(
+        PXL_ERROR_NO_DEVICE,
+        "the OpenCL loader finds no driver; install your GPU's, or run 'pixlane doctor' "
+        "to check the vendor files%s",
+        lacks_slash ? " (NVIDIA's loader needs OCL_ICD_VENDORS to end with a slash)" : "");
+}
+
 static pxl_status find_devices(void)
 {
     void *platforms[MOST_PLATFORMS];
     uint32_t count = 0;
     int result = pxl_opencl.clGetPlatformIDs(MOST_PLATFORMS, platforms, &count);
     if (result == OPENCL_NO_PLATFORM || (result == 0 && count == 0))
-        return PXL_FAIL(PXL_ERROR_NO_DEVICE,
-                        "the OpenCL loader finds no driver; install your GPU's, or run 'pixlane "
-                        "doctor' to check the vendor files");
+        return explain_no_platform();
     count = result == 0 ? pxl_min(count, MOST_PLATFORMS) : 0;
     /* One broken platform does not hide the others. */
     for (uint32_t i = 0; i < count; i++) {
