@@ -23,8 +23,8 @@ static pxl_bytes picture(char name)
 static int write_frames(void **state)
 {
     const int failed = enter_scratch(state);
-    for (char name = 'a'; name <= 'c'; name++)
-        write_file(text_of("%c", name), picture(name));
+    for (const char *name = "abc"; *name; name++)
+        write_file(text_of("%c", *name), picture(*name));
     write_file("short", noise(YUYV_BYTES - 1, 1));
     write_file("empty", bytes_of(""));
     return failed;

@@ -146,7 +146,7 @@ void assert_bars_in_jpeg(pxl_bytes file)
     const reference_image image = reference_decode(file);
     for (size_t y = image.height / 8; y < image.height; y += image.height * 3 / 4)
         for (size_t bar = 0; bar < COUNT(bars); bar++)
-            for (size_t c = 0; c < image.channels; c++) {
+            for (size_t c = 0; c < image.channels && c < COUNT(*bars); c++) {
                 const uint8_t *rgb = bars[bar];
                 const size_t x = image.width * (2 * bar + 1) / 16;
                 const int got = image.pixels.data[(y * image.width + x) * image.channels + c];
