@@ -174,7 +174,7 @@ pxl_status claim_output(void *user, const char *path)
     return status;
 }
 
-void forget_outputs(claims *self)
+void begin_writing(claims *self)
 {
     free(self->outputs.slots);
     self->outputs = (key_set){0};

@@ -42,7 +42,7 @@ pxl_status protect_input(void *user, const char *path);
 pxl_status claim_output(void *user, const char *path);
 
 /* Ends the rehearsal, whose outputs are forgotten. */
-void forget_outputs(claims *self);
+void begin_writing(claims *self);
 
 void clear_claims(claims *self);
 

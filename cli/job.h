@@ -66,6 +66,9 @@ pxl_sink_options sink_options_of(const endpoint *output);
 /* The cores that this process may run on. */
 size_t core_count(void);
 
+/* Adds the count of dropped frames to a message, if there were any. */
+void append_drops(const job *self, char *line, size_t size);
+
 void print_summary(const job *self);
 void print_stats(const job *self);
 

@@ -145,7 +145,7 @@ static pxl_status prepare(job *self)
     TRY(protect_inputs(self));
     for (size_t i = 0; i < given->outputs.count; i++)
         TRY(rehearse_output(self, &given->outputs.items[i]));
-    forget_outputs(&self->claims);
+    begin_writing(&self->claims);
     TRY(plan_workers(self));
     self->results = calloc(given->inputs.count, sizeof *self->results);
     return self->results ? open_device_if_wanted(self) : NO_MEMORY();
@@ -154,10 +154,14 @@ static pxl_status prepare(job *self)
 static int finish(const job *self)
 {
     const arguments *given = self->given;
-    if (was_interrupted(NULL))
-        return conclude(FAIL(PXL_ERROR_CANCELLED, "interrupted; unfinished files were removed"));
+    /* Ctrl-C is how a live run usually ends, so its figures are given then too. */
     if (given->global.stats)
         print_stats(self);
+    if (was_interrupted(NULL)) {
+        char line[128] = "interrupted; unfinished files were removed";
+        append_drops(self, line, sizeof line);
+        return conclude(FAIL(PXL_ERROR_CANCELLED, "%s", line));
+    }
     if (!given->global.quiet)
         print_summary(self);
     if (given->inputs.count == 1 && self->results[0].status == PXL_ERROR_ARGUMENT)

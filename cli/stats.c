@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "bench/bench.h"
+#include "interrupt.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -13,7 +14,7 @@ static void print_stream(const stream_result *result, size_t index, const char *
 {
     char remark[768] = "";
     if (result->status != PXL_OK)
-        pxl_append(remark, sizeof remark, " (failed)");
+        pxl_append(remark, sizeof remark, was_interrupted(NULL) ? " (unfinished)" : " (failed)");
     else if (result->display_low != result->display_high)
         pxl_append(remark, sizeof remark, " (display range %g:%g)", result->display_low,
                    result->display_high);
@@ -42,6 +43,8 @@ void print_stats(const job *self)
     uint64_t bytes = 0;
     bool uploads = false;
     for (size_t i = 0; i < self->given->inputs.count; i++) {
+        if (self->results[i].seconds == 0)
+            continue;
         print_stream(&self->results[i], i, self->given->inputs.items[i].name, width);
         bytes += self->results[i].pixel_bytes;
         uploads |= self->results[i].upload != PXL_UPLOAD_NONE;
@@ -50,7 +53,8 @@ void print_stats(const job *self)
     double pageable;
     double pinned;
     /* A tight --memory leaves no room for the trial. */
-    if (uploads && measure_bus(self->device, &pageable, &pinned) == PXL_OK)
+    if (uploads && !was_interrupted(NULL) &&
+        measure_bus(self->device, &pageable, &pinned) == PXL_OK)
         fprintf(stderr, "; a plain pageable copy carries %.2f, and the pinned limit is %.2f",
                 pageable / 1e9, pinned / 1e9);
     fputc('\n', stderr);

@@ -34,6 +34,13 @@ pxl_sink_options sink_options_of(const endpoint *output)
     return options;
 }
 
+static uint64_t memory_share(const job *whole)
+{
+    pxl_device_usage usage = {.struct_size = sizeof usage};
+    pxl_device_get_usage(whole->device, &usage);
+    return pxl_max(usage.memory_limit / whole->worker_count, 1);
+}
+
 static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
 {
     pxl_sink_options options = sink_options_of(output);
@@ -44,12 +51,8 @@ static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
     if (whole->worker_count > 1)
         options.max_in_flight =
             pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
-    if (whole->encoding_outputs > 0) {
-        pxl_device_usage usage = {.struct_size = sizeof usage};
-        TRY(pxl_device_get_usage(whole->device, &usage));
-        options.memory_limit =
-            pxl_max(usage.memory_limit / whole->worker_count / whole->encoding_outputs, 1);
-    }
+    if (whole->encoding_outputs > 0)
+        options.memory_limit = pxl_max(memory_share(whole) / whole->encoding_outputs, 1);
     return pxl_sink_open(output->name, &options, sink);
 }
 
@@ -203,6 +206,7 @@ static void add_sink_figures(const pxl_sink *sink, stream_result *result)
 {
     pxl_sink_info info = {.struct_size = sizeof info};
     pxl_sink_describe(sink, &info);
+    result->frames = pxl_min(result->frames, info.frames);
     result->bytes += info.bytes;
     result->mean_latency = fmax(result->mean_latency, info.mean_latency);
     result->p99_latency = fmax(result->p99_latency, info.p99_latency);
@@ -249,14 +253,16 @@ static pxl_status open_input(const job *whole, stream *current)
     options.log = warn;
     options.jpeg_only = whole->passing_outputs == whole->given->outputs.count;
     options.threads = pxl_divide_up(core_count(), whole->worker_count);
-    if (whole->encoding_outputs > 0)
+    if (whole->encoding_outputs > 0) {
         options.device = whole->device;
+        options.memory_limit = memory_share(whole);
+    }
+    if (strcmp(current->input->name, "test:") == 0 && !options.max_frames && !options.duration)
+        options.max_frames = 1;
+    current->max_frames = options.max_frames;
     TRY(pxl_source_open(current->input->name, &options, &current->source));
     current->info.struct_size = sizeof current->info;
-    TRY(pxl_source_describe(current->source, &current->info));
-    const bool would_never_end = current->info.endless && !options.max_frames && !options.duration;
-    current->max_frames = would_never_end && !is_camera(current) ? 1 : options.max_frames;
-    return PXL_OK;
+    return pxl_source_describe(current->source, &current->info);
 }
 
 static void carry_input(worker *self, size_t index)

@@ -14,7 +14,6 @@ typedef struct totals {
     size_t succeeded;
     uint64_t frames;
     uint64_t bytes;
-    uint64_t drops;
     const stream_result *last;
     bool encoded;
     bool shapes_differ;
@@ -56,7 +55,6 @@ static void add_result(totals *sum, const stream_result *result)
     sum->succeeded++;
     sum->frames += result->frames;
     sum->bytes += result->bytes;
-    sum->drops += result->drops;
     sum->encoded |= !result->passed_through;
     sum->shapes_differ |= result->shape_varies;
     if (sum->last)
@@ -78,6 +76,15 @@ static bool describe_device(const job *self, pxl_device_info *info)
 {
     *info = (pxl_device_info){.struct_size = sizeof *info};
     return self->encoding_outputs > 0 && pxl_device_describe(self->device, info) == PXL_OK;
+}
+
+void append_drops(const job *self, char *line, size_t size)
+{
+    uint64_t drops = 0;
+    for (size_t i = 0; i < self->given->inputs.count; i++)
+        drops += self->results[i].drops;
+    if (drops > 0)
+        pxl_append(line, size, "; %" PRIu64 " live frame%s dropped", drops, plural(drops));
 }
 
 void print_summary(const job *self)
@@ -110,9 +117,7 @@ void print_summary(const job *self)
     if (sum.encoded && describe_device(self, &device))
         pxl_append(line, sizeof line, " on %s", device.id);
 
-    if (sum.drops > 0)
-        pxl_append(line, sizeof line, "; %" PRIu64 " live frame%s dropped", sum.drops,
-                   plural(sum.drops));
+    append_drops(self, line, sizeof line);
     pxl_append(line, sizeof line, "%s", sum.notes);
     if (sum.display_ranges_differ)
         pxl_append(line, sizeof line, "; each input has its own display range (see --stats)");

@@ -89,9 +89,10 @@ typedef struct pxl_source_options {
     uint64_t max_frames;
     uint64_t max_frame_bytes; /* larger frames are refused; by default the machine's memory */
     uint64_t stream;          /* the caller's number for this input, handed on to its frames */
-    /* Where the frames are going. For a GPU, long streams are read into pinned memory, and CUDA
+    /* Where the frames are going. For a GPU, raw frames are read into pinned memory, and CUDA
      * decodes video by NVDEC. It must stay open as long as the source. */
     pxl_device *device;
+    uint64_t memory_limit; /* this stream's part of the device's; by default all of it */
     pxl_cancel_fn cancel;
     pxl_log_fn log;  /* told, on any thread, of such things as video that NVDEC cannot take */
     void *user;      /* for both */
@@ -131,7 +132,7 @@ PXL_API pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info
  * PXL_END. */
 PXL_API pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame);
 
-/* Waits up to `seconds` for a pipe or a paced source. False means that reading would wait longer,
+/* Waits up to `seconds` for a pipe or a live source. False means that reading would wait longer,
  * which is the moment to flush sinks. */
 PXL_API bool pxl_source_wait(pxl_source *source, double seconds);
 

@@ -34,10 +34,12 @@ struct pxl_source {
     double next_tick;  /* of `fps`, counted from `start` */
     uint64_t eligible; /* frames that have got as far as `every` */
     uint64_t given;
+    double following_time; /* a frame after the last one seen */
     atomic_uint_fast64_t dropped;
     atomic_bool cancelled;
     /* Once there is one, the decoder and the counts above belong to its thread. */
     pxl_read_ahead *ahead;
+    bool arrives_in_its_own_time; /* unlike a file that is only slow to decode */
 };
 
 static bool within(double value, double low, double high)
@@ -258,6 +260,16 @@ static bool is_stale(const pxl_source *source, double time)
            decoder->format->is_behind(decoder, PXL_LIVE_FRAMES_WAITING);
 }
 
+/* Finding the end of a duration means looking past it, where damage is of no concern. */
+static pxl_status peek_time(pxl_source *source, double *time)
+{
+    const pxl_status status = pxl_decoder_peek(&source->decoder, time);
+    if (status == PXL_OK)
+        source->following_time = *time + 1 / per_second(source->rate);
+    return status == PXL_ERROR_DATA && is_too_late(source, source->following_time) ? PXL_END
+                                                                                   : status;
+}
+
 static pxl_status pass_unchosen(pxl_source *source, double *time)
 {
     const pxl_cancel cancel = {source->options.cancel, source->options.user};
@@ -265,7 +277,7 @@ static pxl_status pass_unchosen(pxl_source *source, double *time)
         PXL_TRY(pxl_cancel_check(&cancel));
         *time = counted_time(source);
         if (source->decoder.format->peek)
-            PXL_TRY(pxl_decoder_peek(&source->decoder, time));
+            PXL_TRY(peek_time(source, time));
         if (is_too_late(source, *time))
             break;
         if (is_chosen(source, *time)) {
@@ -307,26 +319,35 @@ static void note_drop(void *user)
     source->dropped++;
 }
 
-/* Video and sequences have threads of their own, a pipe has its writer, and a single image is not
- * worth one. */
+/* Video and sequences have threads of their own, and a single image is not worth one. For a pipe it
+ * is also the only way to know when a whole frame has come. */
 static bool gains_from_reading_ahead(const pxl_source *source)
 {
     const pxl_decoder *decoder = &source->decoder;
-    const bool is_plain_file = decoder->reader.is_file && !decoder->format->peek;
-    return source->given == 2 && !decoder->live && (is_plain_file || decoder->endless) &&
-           !is_finished(source);
+    if (decoder->live || decoder->format->peek || decoder->ended || is_finished(source))
+        return false;
+    const bool is_pipe = decoder->reader.is_open && !decoder->reader.is_file;
+    return is_pipe ? source->given == 1
+                   : source->given == 2 && (decoder->reader.is_file || decoder->endless);
+}
+
+/* Without a thread it is only slower. */
+static void read_ahead_if_useful(pxl_source *source)
+{
+    if (source->ahead || !(drops_frames(source) || gains_from_reading_ahead(source)))
+        return;
+    const double frame_seconds = drops_frames(source) ? 1 / per_second(source->rate) : 0;
+    source->arrives_in_its_own_time =
+        source->decoder.live || !(source->decoder.reader.is_file || source->decoder.endless);
+    (void)pxl_read_ahead_start(&(pxl_ahead_reader){read_chosen, note_drop, source, frame_seconds},
+                               &source->ahead);
 }
 
 static pxl_status read_or_take(pxl_source *source, pxl_frame **frame)
 {
     if (source->cancelled)
         return PXL_END;
-    if (!source->ahead && (drops_frames(source) || gains_from_reading_ahead(source))) {
-        const double frame_seconds = drops_frames(source) ? 1 / per_second(source->rate) : 0;
-        /* Without a thread it is only slower. */
-        (void)pxl_read_ahead_start(
-            &(pxl_ahead_reader){read_chosen, note_drop, source, frame_seconds}, &source->ahead);
-    }
+    read_ahead_if_useful(source);
     const pxl_cancel cancel = {source->asked.cancel, source->asked.user};
     return source->ahead ? pxl_read_ahead_take(source->ahead, &cancel, frame)
                          : read_chosen(source, frame);
@@ -347,8 +368,10 @@ bool pxl_source_wait(pxl_source *source, double seconds)
 {
     if (!source || source->cancelled)
         return true;
+    if (!source->ahead && source->given > 0)
+        read_ahead_if_useful(source);
     if (source->ahead)
-        return !source->decoder.live || pxl_read_ahead_wait(source->ahead, seconds);
+        return !source->arrives_in_its_own_time || pxl_read_ahead_wait(source->ahead, seconds);
     if (is_finished(source) || source->decoder.ended)
         return true;
     if (source->decoder.format->wait)

@@ -9,7 +9,7 @@ static void a_long_run_remembers_few_names_and_still_finds_a_clash(void **state)
 {
     (void)state;
     claims all = CLAIMS_INIT;
-    forget_outputs(&all);
+    begin_writing(&all);
     assert_ok(claim_output(&all, "first.jpg"));
     write_file("first.jpg", LITERAL("a"));
     assert_ok(claim_output(&all, "second.jpg"));

@@ -182,7 +182,7 @@ static void a_silent_pipe_neither_holds_back_frames_nor_blocks_an_interrupt(void
     (void)state;
     assert_int_equal(mkfifo("pipe", 0666), 0);
     const int writer = open("pipe", O_RDWR | O_CLOEXEC);
-    const pxl_bytes frame = LITERAL("YUV4MPEG2 W1 H1 Cmono\nFRAME\na");
+    const pxl_bytes frame = LITERAL("YUV4MPEG2 W1 H1 Cmono\nFRAME\naFRA");
     assert_int_equal(write(writer, frame.data, frame.size), frame.size);
     const pid_t child = start_shell("exec pixlane run pipe -o %d.jpg -o all.y4m --device cpu");
     wait_for_file("1.jpg");
@@ -191,6 +191,18 @@ static void a_silent_pipe_neither_holds_back_frames_nor_blocks_an_interrupt(void
     close(writer);
     assert_true(written_meanwhile);
     assert_string_equal(listing("."), "1.jpg pipe");
+}
+
+static void an_interrupted_run_still_gives_its_stats(void **state)
+{
+    (void)state;
+    const pid_t child = start_shell("exec pixlane run test: --size 8x8 --fps 1000000 --duration "
+                                    "1000 --stats -o %d.pgm --device cpu");
+    wait_for_file("20.pgm");
+    kill(child, SIGINT);
+    const char *said = await_shell(child).errors;
+    assert_contains(said, "test: (unfinished)\nin all ");
+    assert_contains(said, "live frames dropped\n");
 }
 
 static void a_stalled_reader_does_not_block_an_interrupt(void **state)
@@ -220,6 +232,7 @@ int main(void)
         SCRATCH_TEST(closed_standard_streams_are_errors),
         SCRATCH_TEST(an_interrupt_leaves_only_whole_files),
         SCRATCH_TEST(a_silent_pipe_neither_holds_back_frames_nor_blocks_an_interrupt),
+        SCRATCH_TEST(an_interrupted_run_still_gives_its_stats),
         SCRATCH_TEST(a_stalled_reader_does_not_block_an_interrupt),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

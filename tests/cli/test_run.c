@@ -140,6 +140,9 @@ static void the_summary_states_what_was_assumed(void **state)
 
     said = succeeded(on_cpu("pixlane run test: --size 8x8 --frames 7 -o null: -q --stats")).errors;
     assert_contains(said, "upload    input\n     0         7      0 ");
+    said = on_cpu("pixlane run test: --size 8x8 --frames 3 -o a.jpg/%d.jpg --stats").errors;
+    assert_contains(said, "input\n     0         0      0 ");
+    assert_null(strstr(on_cpu("pixlane run test: --fps 100000 -o null:").errors, "dropped"));
 }
 
 static void a_device_is_opened_only_if_needed_or_named(void **state)

@@ -1,6 +1,7 @@
 /* What all inputs share: choosing frames, sequences, reuse of memory, and the test picture. */
 #include "io/frames.h"
 
+#include <stdatomic.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -178,13 +179,13 @@ static void the_test_picture_moves(void **state)
 
 static bool is_set(void *flag)
 {
-    return *(const bool *)flag;
+    return *(const atomic_bool *)flag;
 }
 
 static void a_paced_source_waits_and_can_be_cancelled(void **state)
 {
     (void)state;
-    bool stop = false;
+    atomic_bool stop = false;
     pxl_source *source;
     pxl_frame *frame;
     assert_ok(pxl_source_open(

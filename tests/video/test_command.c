@@ -30,6 +30,20 @@ static void damage_is_one_line_and_status_1(void **state)
     assert_string_equal(listing("example"), listing("out"));
 }
 
+static void damage_after_the_duration_is_of_no_concern(void **state)
+{
+    (void)state;
+    const pxl_bytes file = read_file(clip("camera.h264"));
+    write_file("whole.h264", file);
+    require_program("ffmpeg");
+    succeeded(shell("ffmpeg -v error -r 30 -i whole.h264 -c copy -movflags faststart whole.mp4"));
+    write_file("cut.mp4", (pxl_bytes){read_file("whole.mp4").data, file.size / 2});
+    const size_t count = watch("cut.mp4", NULL).count;
+    const char *line = "pixlane run cut.mp4 -o out.y4m --duration";
+    assert_refused(on_cpu(text_of("%s %zu", line, count)), 1, "cut.mp4: after ");
+    succeeded(on_cpu(text_of("%s %f", line, ((double)count - 1.1) / 30)));
+}
+
 static void a_pipe_gives_what_a_file_does(void **state)
 {
     (void)state;
@@ -96,6 +110,20 @@ static void cuda_without_nvdec_says_so_and_gives_the_same_bytes(void **state)
     assert_same_bytes(got.output, succeeded(on_cpu(line)).output);
 }
 
+static void each_clip_has_only_its_share_of_the_memory(void **state)
+{
+    (void)state;
+    /* 320x180 pixels need 5.8 MB to be turned on the device, and a second stream takes half. */
+    const char *run = text_of("STAND_IN_CUDA=name=A LD_LIBRARY_PATH='%s':$LD_LIBRARY_PATH pixlane "
+                              "run '%s' --stats -o null: --device cuda --memory 10M",
+                              clip("../drivers/cuda"), clip("phone.mov"));
+    const char *on_device = text_of("none      %s", clip("phone.mov"));
+    assert_contains(succeeded(shell(run)).errors, on_device);
+    const outcome shared =
+        succeeded(shell(text_of("%s --input-options fps=9,size=8x8 test:", run)));
+    assert_null(strstr(shared.errors, on_device));
+}
+
 /* Keeping even a kilobyte for each frame would show. */
 static void memory_stays_flat_on_a_long_clip(void **state)
 {
@@ -121,11 +149,13 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_clip_becomes_files_with_one_line_said),
         SCRATCH_TEST(damage_is_one_line_and_status_1),
+        SCRATCH_TEST(damage_after_the_duration_is_of_no_concern),
         SCRATCH_TEST(a_pipe_gives_what_a_file_does),
         SCRATCH_TEST(info_describes_video),
         SCRATCH_TEST(ffmpeg_is_loaded_only_for_video),
         SCRATCH_TEST(a_missing_module_names_what_to_install),
         SCRATCH_TEST(cuda_without_nvdec_says_so_and_gives_the_same_bytes),
+        SCRATCH_TEST(each_clip_has_only_its_share_of_the_memory),
         SCRATCH_TEST(memory_stays_flat_on_a_long_clip),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -84,7 +84,8 @@ static pxl_status prepare_displayer(pxl_decoder *decoder, const pxl_image_desc *
     pxl_device *device = decoder->options->device;
     const bool on_gpu =
         stored->memory == PXL_MEMORY_DEVICE ||
-        (is_gpu(device) && pxl_device_has_room_for_video(device, stored->width * stored->height));
+        (is_gpu(device) && pxl_device_has_room_for_video(device, decoder->options->memory_limit,
+                                                         stored->width * stored->height));
     if (self->displayer && on_gpu == self->displays_on_gpu)
         return PXL_OK;
     pxl_displayer_destroy(&self->displayer);

@@ -72,6 +72,7 @@ static pxl_clip_request request_of(pxl_feed *self)
                               .threads = options->threads ? options->threads : pxl_core_count(),
                               .max_pixels = pxl_min(options->max_frame_bytes, INT_MAX),
                               .device = options->device,
+                              .memory_limit = options->memory_limit,
                               .size = reader->size,
                               .read = reader->is_open ? read_bytes : NULL,
                               .seek = reader->is_open ? seek_bytes : NULL,

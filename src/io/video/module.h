@@ -14,9 +14,10 @@ typedef struct pxl_clip_request {
     const char *name;
     double start; /* frames well before it may be left out */
     unsigned threads;
-    uint64_t max_pixels; /* 0 for no limit */
-    pxl_device *device;  /* may be null */
-    uint64_t size;       /* of a file; 0 for what cannot seek */
+    uint64_t max_pixels;   /* 0 for no limit */
+    pxl_device *device;    /* may be null */
+    uint64_t memory_limit; /* as in pxl_source_options */
+    uint64_t size;         /* of a file; 0 for what cannot seek */
 
     /* Both null if `name` is a network address. `read` gives no bytes at the end. */
     pxl_status (*read)(void *user, uint8_t *bytes, size_t capacity, size_t *count);
@@ -67,10 +68,12 @@ PXL_API extern const pxl_video_module pxl_ffmpeg_module;
 
 /* Video on a device holds some fifty frames there, in NVDEC and in flight. Where the memory limit
  * has no room for that, it stays on the host. */
-static inline bool pxl_device_has_room_for_video(const pxl_device *device, uint64_t pixels)
+static inline bool pxl_device_has_room_for_video(const pxl_device *device, uint64_t share,
+                                                 uint64_t pixels)
 {
     pxl_device_usage usage = {.struct_size = sizeof usage};
-    return pxl_device_get_usage(device, &usage) == PXL_OK && usage.memory_limit / 100 >= pixels;
+    return pxl_device_get_usage(device, &usage) == PXL_OK && usage.memory_limit / 100 >= pixels &&
+           (share == 0 || share / 100 >= pixels);
 }
 
 #endif

@@ -204,7 +204,8 @@ bool pxl_nvdec_takes(pxl_clip *clip, const AVCodecContext *codec, const enum AVP
         refuse(clip, "NVDEC is used for H.264 only in colour, and up to the High profile");
     else if (width % 2 || height % 2)
         refuse(clip, "NVDEC is not used for odd sizes such as %dx%d", width, height);
-    else if (!pxl_device_has_room_for_video(clip->request.device, (uint64_t)width * height))
+    else if (!pxl_device_has_room_for_video(clip->request.device, clip->request.memory_limit,
+                                            (uint64_t)width * height))
         refuse(clip, "the memory limit leaves NVDEC no room for %dx%d", width, height);
     else
         clip->nvdec.was_offered = true;
