@@ -28,3 +28,5 @@ add_executable(pixlane-cli
   workers.c)
 target_link_libraries(pixlane-cli PRIVATE pixlane-cli-parsers pixlane-io)
 set_target_properties(pixlane-cli PROPERTIES OUTPUT_NAME pixlane)
+
+add_subdirectory(serve)

@@ -216,7 +216,8 @@ pxl_status parse_arguments(const char *command_name, unsigned command, char *con
 {
     *parsed = (arguments){.global = {.source.struct_size = sizeof(pxl_source_options),
                                      .sink.struct_size = sizeof(pxl_sink_options),
-                                     .jpeg.struct_size = sizeof(pxl_jpeg_options)}};
+                                     .jpeg.struct_size = sizeof(pxl_jpeg_options),
+                                     .serve.port = DEFAULT_PORT}};
     parser self = {command_name, command, words, .parsed = parsed};
     TRY(parse_words(&self));
     for (size_t i = 0; i < parsed->inputs.count; i++) {

@@ -14,6 +14,7 @@ typedef struct command {
 } command;
 
 extern const command run_command;
+extern const command serve_command;
 extern const command info_command;
 extern const command devices_command;
 extern const command doctor_command;

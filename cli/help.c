@@ -50,7 +50,8 @@ void print_overview(const command *const *commands)
            "  pixlane run photo.png -o photo.jpg --quality 85 --optimize\n"
            "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%%04d.jpg\n"
            "  pixlane run clip.mp4 -o out/%%04d.jpg\n"
-           "  pixlane run test: -o test.jpg\n\n"
+           "  pixlane run test: -o test.jpg\n"
+           "  pixlane serve test: clip.mp4\n\n"
            "'pixlane COMMAND --help' lists a command's options.\n"
            "The exit status is 0 for success, 1 for a failure and 2 for a wrong call.\n");
 }

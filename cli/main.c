@@ -12,12 +12,13 @@
 #include <string.h>
 #include <unistd.h>
 
-static const command *const commands[] = {&run_command,    &info_command,  &devices_command,
-                                          &doctor_command, &bench_command, NULL};
+static const command *const commands[] = {
+    &run_command,    &serve_command, &info_command, &devices_command,
+    &doctor_command, &bench_command, NULL};
 
 static pxl_status find_command(const char *name, const command **found)
 {
-    static const char *const absent[] = {"serve", "ops"};
+    static const char *const absent[] = {"ops"};
     pxl_suggestion suggestion = {.wanted = name};
     for (const command *const *each = commands; *each; each++) {
         *found = *each;

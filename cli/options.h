@@ -11,6 +11,7 @@ enum {
     FOR_DEVICES = 1 << 2,
     FOR_BENCH = 1 << 3,
     FOR_DOCTOR = 1 << 4,
+    FOR_SERVE = 1 << 5,
 };
 
 typedef enum option_scope {
@@ -29,11 +30,24 @@ typedef enum option_role {
     ROLE_STEP,
 } option_role;
 
+#define DEFAULT_PORT 8080
+
+typedef struct serve_settings {
+    const char *bind;
+    const char *token_file;
+    const char *allowed_hosts; /* separated by commas */
+    uint32_t port;
+    uint32_t max_viewers;
+    double idle_timeout;
+    bool no_token;
+} serve_settings;
+
 typedef struct settings {
     pxl_source_options source;
     pxl_range format_range; /* implied by a name such as yuvj420p */
     pxl_sink_options sink;
     pxl_jpeg_options jpeg;
+    serve_settings serve;
     const char *device;
     uint64_t memory;
     double timeout;

@@ -50,8 +50,7 @@ void show_progress(const char *line)
     pthread_mutex_unlock(&speaking);
 }
 
-/* The length of the well-formed multi-byte character at `text`, or 0. */
-static size_t utf8_length(const unsigned char *text)
+size_t utf8_length(const unsigned char *text)
 {
     static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
     if (text[0] < 0xC0 || text[0] >= 0xF8)
@@ -67,20 +66,25 @@ static size_t utf8_length(const unsigned char *text)
     return code >= smallest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
 }
 
-void print_json_text(const char *text)
+void write_json_text(FILE *file, const char *text)
 {
-    putchar('"');
+    fputc('"', file);
     for (const unsigned char *next = (const unsigned char *)text; *next;) {
         const size_t length = utf8_length(next);
         if (length > 0)
-            fwrite(next, 1, length, stdout);
+            fwrite(next, 1, length, file);
         else if (*next < ' ' || *next >= 0x80)
-            printf("\\u%04x", *next < ' ' ? *next : 0xFFFD);
+            fprintf(file, "\\u%04x", *next < ' ' ? *next : 0xFFFD);
         else
-            printf("%s%c", *next == '"' || *next == '\\' ? "\\" : "", *next);
+            fprintf(file, "%s%c", *next == '"' || *next == '\\' ? "\\" : "", *next);
         next += pxl_max(length, 1);
     }
-    putchar('"');
+    fputc('"', file);
+}
+
+void print_json_text(const char *text)
+{
+    write_json_text(stdout, text);
 }
 
 void spell_bytes(uint64_t bytes, char text[16])

@@ -4,6 +4,8 @@
 
 #include <pixlane/io.h>
 
+#include <stdio.h>
+
 #define EXIT_WRONG_CALL 2
 
 /* The command's own failures travel as the library's do. */
@@ -30,6 +32,10 @@ void show_progress(const char *line);
 
 /* Prints a quoted JSON string on standard output. Bytes that are not UTF-8 become U+FFFD. */
 void print_json_text(const char *text);
+void write_json_text(FILE *file, const char *text);
+
+/* The length of the well-formed multi-byte character at `text`, or 0. */
+size_t utf8_length(const unsigned char *text);
 
 /* "2.4 MB" */
 void spell_bytes(uint64_t bytes, char text[16]);

@@ -7,7 +7,17 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
     static const char *const cases[][2] = {
         {"", "a command is needed"},
         {"rnu", "did you mean 'run'?"},
-        {"serve test:", "this version has no 'serve' command"},
+        {"ops", "this version has no 'ops' command"},
+        {"serve", "an input is needed"},
+        {"serve test: -o a.jpg", "'pixlane serve' does not take --output"},
+        {"serve test: -f gaussian:2", "no processing steps"},
+        {"serve test: --port 65536", "from 0 to 65535"},
+        {"serve test: --bind 127.0.0.1:80", "an IP address without a port"},
+        {"serve test: --allow-hosts lab:80", "names without ports"},
+        {"serve test: --token-file a --no-token", "contradict"},
+        {"serve test: --max-viewers 0", "from 1 to"},
+        {"serve - -", "only once"},
+        {"serve $(yes test: | head -n 257)", "at most 256"},
         {"run -o a.jpg", "an input is needed"},
         {"run test:", "an output is needed"},
         {"run test: -o", "--output needs a value"},
@@ -59,7 +69,7 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
 static void help_has_examples_and_only_the_commands_own_options(void **state)
 {
     (void)state;
-    static const char *const commands[] = {"", "run", "info", "devices", "doctor", "bench"};
+    static const char *const commands[] = {"", "run", "serve", "info", "devices", "doctor", "bench"};
     for (size_t i = 0; i < COUNT(commands); i++) {
         const char *help = succeeded(shell(text_of("pixlane %s --help", commands[i]))).printed;
         assert_contains(help, text_of(":\n  pixlane %s", commands[i]));

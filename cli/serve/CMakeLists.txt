@@ -1,0 +1,33 @@
+target_sources(pixlane-cli PRIVATE board.c figures.c guard.c listener.c player.c serve.c)
+
+# Only the header is needed here: the library is opened when `pixlane serve` starts.
+option(PIXLANE_SERVE "Build 'pixlane serve' if libmicrohttpd, 0.9.75 or later, is found" ON)
+if(PIXLANE_SERVE)
+  find_package(PkgConfig)
+endif()
+if(PIXLANE_SERVE AND PKG_CONFIG_FOUND)
+  pkg_check_modules(MICROHTTPD libmicrohttpd>=0.9.75)
+endif()
+if(NOT PIXLANE_SERVE OR NOT MICROHTTPD_FOUND)
+  message(STATUS "Building without 'pixlane serve' (it needs pkg-config and libmicrohttpd)")
+  target_sources(pixlane-cli PRIVATE without_http.c)
+  return()
+endif()
+
+# The page is one response, so that a token in its address covers all of it.
+set(page_files page/page.html page/style.css page/frames.js page/grid.js)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${page_files})
+file(READ page/page.html page)
+file(READ page/style.css STYLE)
+file(READ page/frames.js FRAMES)
+file(READ page/grid.js GRID)
+string(CONFIGURE "${page}" page @ONLY)
+string(HEX "${page}" bytes)
+string(REGEX REPLACE "(................................)" "\\1\n" bytes "${bytes}")
+string(REGEX REPLACE "([0-9a-f][0-9a-f])" "0x\\1," bytes "${bytes}")
+file(CONFIGURE OUTPUT page.c CONTENT "const unsigned char embedded_page[] = {\n${bytes}0};\n")
+
+add_library(pixlane-http OBJECT microhttpd_calls.c routes.c viewer.c ${CMAKE_CURRENT_BINARY_DIR}/page.c)
+target_include_directories(pixlane-http SYSTEM PRIVATE ${MICROHTTPD_INCLUDE_DIRS})
+target_link_libraries(pixlane-http PRIVATE pixlane-cli-parsers)
+target_sources(pixlane-cli PRIVATE $<TARGET_OBJECTS:pixlane-http>)
