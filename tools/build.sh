@@ -67,4 +67,5 @@ dev_bench() {
     if has nvidia-smi; then build_with_peers; else build_with_tests; fi
     build/jpeg-race "$@"
     race_video "${1:-}"
+    bench_serve "${1:-}"
 }

@@ -32,6 +32,7 @@ dev_bundle() {
     # NVIDIA's libraries are found by a path that holds only in the build.
     LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
     bundle_video "$folder"
+    bundle_serve "$folder"
     copy_data "$folder"
     # The dictionary spans a test program, so the kernels that each embeds are stored once.
     tar -C build --sort=name -c pixlane-bundle | xz -T1 --lzma2=preset=0,dict=16MiB >"$BUNDLE"

@@ -40,6 +40,7 @@ need_for_build() {
     want pkg-config=pkg-config libavformat-dev=libavformat/avformat.h \
         libavcodec-dev=libavcodec/avcodec.h libswscale-dev=libswscale/swscale.h ||
         echo "Without ${missing[*]}, pixlane is built without video."
+    want_for_serving
     want clang=clang || echo "Without clang, CUDA kernels are built only if there is an nvcc."
 }
 

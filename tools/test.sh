@@ -25,6 +25,7 @@ run_ctest() {
 }
 
 dev_test() {
+    want_for_viewing
     build_with_tests
     run_ctest build "${1:-}"
 }

@@ -69,7 +69,8 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
 static void help_has_examples_and_only_the_commands_own_options(void **state)
 {
     (void)state;
-    static const char *const commands[] = {"", "run", "serve", "info", "devices", "doctor", "bench"};
+    static const char *const commands[] = {"",        "run",    "serve", "info",
+                                           "devices", "doctor", "bench"};
     for (size_t i = 0; i < COUNT(commands); i++) {
         const char *help = succeeded(shell(text_of("pixlane %s --help", commands[i]))).printed;
         assert_contains(help, text_of(":\n  pixlane %s", commands[i]));
