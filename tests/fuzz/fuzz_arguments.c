@@ -1,4 +1,5 @@
-/* The arguments of `pixlane run`, one to a line. What the parser accepts, the library must too. */
+/* The arguments of `run` and `serve`, one to a line. What the parser accepts, the library must too.
+ */
 #include "fuzz.h"
 
 #include "arguments.h"
@@ -14,6 +15,8 @@ void make_seeds(void)
     add_seed(LITERAL("--input-options\nstart=1:02:03.5,duration=2,fps=30000/1001,every=2\na"));
     add_seed(LITERAL("--output-options\nquality=5,optimize,subsampling=4:2:2,restart=9\n-o\nb"));
     add_seed(LITERAL("--background\n#a0b\n--display-range\n-1.5:9\n--memory\n1.5GiB\n-o\nb\n-q"));
+    add_seed(
+        LITERAL("a\n--port=0\n--bind\n::1\n--max-viewers\n9\n--idle-timeout\n1:30\n--no-token"));
 }
 
 static void check_accepted(const arguments *parsed)
@@ -41,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     for (size_t i = 0; i < MOST_WORDS; i++)
         words[i] = strsep(&rest, "\n");
     arguments parsed = {0};
-    if (!opens_a_file && parse_arguments("run", FOR_RUN, words, &parsed) == PXL_OK)
+    if (!opens_a_file && parse_arguments("run", FOR_RUN | FOR_SERVE, words, &parsed) == PXL_OK)
         check_accepted(&parsed);
     clear_arguments(&parsed);
     free(text);

@@ -3,6 +3,7 @@
 #include <netinet/in.h>
 #include <signal.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 #define LOG "../server-log"
@@ -43,11 +44,16 @@ static bool has_announced_itself(void)
     return true;
 }
 
-void start_serving(const char *arguments)
+void serve_on_port(int port, const char *arguments)
 {
     write_file(LOG, LITERAL(""));
-    server = start_shell(text_of(COMMAND " --port 0 2>>" LOG " %s", arguments));
+    server = start_shell(text_of(COMMAND " --port %d 2>>" LOG " %s", port, arguments));
     EVENTUALLY(has_announced_itself());
+}
+
+void start_serving(const char *arguments)
+{
+    serve_on_port(0, arguments);
 }
 
 const char *stop_serving(int signal_number)
@@ -167,4 +173,25 @@ pxl_bytes next_jpeg(FILE *stream)
     assert_string_equal(read_line(stream), "\r\n");
     assert_string_equal(read_line(stream), "--pixlane-frame\r\n");
     return jpeg;
+}
+
+static double seconds_now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+}
+
+void check_looping(const char *input, double fps, size_t frames)
+{
+    const double start = seconds_now();
+    start_serving(input);
+    FILE *stream = watch("/stream/0.mjpg");
+    for (size_t i = 0; i <= 3 * frames; i++)
+        next_jpeg(stream);
+    fclose(stream);
+    const double made = strtod(strstr(get("/stats.json").text, "\"frames\": ") + 10, NULL);
+    assert_true(made > 3 * frames);
+    assert_true(made - 1 <= (seconds_now() - start) * fps);
+    assert_null(strstr(stop_serving(SIGTERM), "offline"));
 }

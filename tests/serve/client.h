@@ -17,6 +17,7 @@ extern int server_port;
 
 /* `arguments` are as a shell takes them. Skips the test if there is no libmicrohttpd. */
 void start_serving(const char *arguments);
+void serve_on_port(int port, const char *arguments);
 
 /* Fails unless the status is 0. Returns all that the server said. */
 const char *stop_serving(int signal_number);
@@ -45,5 +46,9 @@ bool statistics_have(const char *text);
 /* Opens a multipart stream, for next_jpeg() and fclose(). */
 FILE *watch(const char *path);
 pxl_bytes next_jpeg(FILE *stream);
+
+/* Serves a recording of so many frames, which must loop and never outrun its rate. A busy machine
+ * can only make it slower, so that holds on any. */
+void check_looping(const char *input, double fps, size_t frames);
 
 #endif

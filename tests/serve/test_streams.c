@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
-#include <time.h>
 #include <unistd.h>
 
 #define GREY LITERAL("P5 2 1 255 ab")
@@ -41,28 +40,6 @@ static void a_still_has_runs_bytes_and_stays_on_show(void **state)
     stop_serving(SIGTERM);
 }
 
-static double seconds_now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
-}
-
-/* A busy machine can only make it slower, so this holds on any. */
-static void check_looping(const char *input, double fps, size_t frames)
-{
-    const double start = seconds_now();
-    start_serving(input);
-    FILE *stream = watch("/stream/0.mjpg");
-    for (size_t i = 0; i <= 3 * frames; i++)
-        next_jpeg(stream);
-    fclose(stream);
-    const double made = strtod(strstr(get("/stats.json").text, "\"frames\": ") + 10, NULL);
-    assert_true(made > 3 * frames);
-    assert_true(made - 1 <= (seconds_now() - start) * fps);
-    assert_null(strstr(stop_serving(SIGTERM), "offline"));
-}
-
 static void recordings_loop_and_never_outrun_their_rate(void **state)
 {
     (void)state;
@@ -70,50 +47,6 @@ static void recordings_loop_and_never_outrun_their_rate(void **state)
     check_looping("a.y4m", 10, 2);
     succeeded(shell("pixlane run test: --size 32x32 --frames 3 -o folder/%d.ppm"));
     check_looping("folder --fps 20", 20, 3);
-}
-
-static void a_video_loops(void **state)
-{
-    (void)state;
-    require_program("ffmpeg");
-    succeeded(shell("ffmpeg -v error -f lavfi -i testsrc=s=160x120:r=20 -frames:v 4 a.mp4"));
-    if (shell("pixlane info a.mp4").status != 0)
-        skip();
-    check_looping("a.mp4", 20, 4);
-}
-
-static void ffmpeg_reads_the_stream(void **state)
-{
-    (void)state;
-    require_program("ffmpeg");
-    start_serving("test: --size 160x120");
-    const outcome got = succeeded(
-        shell(text_of("no_proxy=127.0.0.1 ffmpeg -v error -xerror -probesize 32 -i "
-                      "http://127.0.0.1:%d/stream/0.mjpg -frames:v 5 -f rawvideo -pix_fmt gray -",
-                      server_port)));
-    const size_t frame = (size_t)160 * 120;
-    assert_string_equal(got.errors, "");
-    assert_int_equal(got.output.size, 5 * frame);
-    assert_memory_not_equal(got.output.data, got.output.data + frame, frame);
-    stop_serving(SIGTERM);
-}
-
-static void curl_reads_the_stream_and_snapshots(void **state)
-{
-    (void)state;
-    require_program("curl");
-    start_serving("test: --size 160x120");
-    const char *curl = text_of("curl -fsN --noproxy '*' http://localhost:%d", server_port);
-    assert_string_equal(
-        shell(text_of("%s/stream/0.mjpg | grep -a -c -m 5 '^Content-Type: image/jpeg'", curl))
-            .printed,
-        "5\n");
-    assert_contains(shell(text_of("%s/snapshot/0.jpg | pixlane info -", curl)).printed,
-                    "jpeg, 160x120");
-    assert_contains(succeeded(shell(text_of("%s/stream/0.mjpg --head", curl))).printed,
-                    "multipart");
-    EVENTUALLY(statistics_have("\"viewers\": 0,"));
-    stop_serving(SIGTERM);
 }
 
 static void feed(int pipe_end, pxl_bytes bytes)
@@ -228,9 +161,6 @@ int main(void)
     const struct CMUnitTest tests[] = {
         SERVER_TEST(a_still_has_runs_bytes_and_stays_on_show),
         SERVER_TEST(recordings_loop_and_never_outrun_their_rate),
-        SERVER_TEST(a_video_loops),
-        SERVER_TEST(ffmpeg_reads_the_stream),
-        SERVER_TEST(curl_reads_the_stream_and_snapshots),
         SERVER_TEST(a_stalled_viewer_skips_frames_and_delays_nobody),
         SERVER_TEST(an_input_that_goes_away_is_offline_until_it_is_back),
         SERVER_TEST(standard_input_ends_on_its_last_frame),
