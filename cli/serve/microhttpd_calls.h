@@ -10,7 +10,6 @@
     X(stop_daemon)                                        \
     X(lookup_connection_value)                            \
     X(get_connection_info)                                \
-    X(set_connection_option)                              \
     X(create_response_from_buffer)                        \
     X(create_response_from_buffer_with_free_callback_cls) \
     X(create_response_from_callback)                      \

@@ -240,9 +240,7 @@ static bool prepare_next_pass(player *self, pass *ended, bool was_whole)
 
     const bool was_cut_as_asked =
         ended->trouble == PXL_OK && (asked->max_frames || asked->duration);
-    const bool is_one_image = ended->frames == 1 && !ended->info.live && ended->trouble == PXL_OK;
-    const bool ends_by_nature =
-        ((ended->is_recording || is_one_image) && !self->is_pipe) || is_standard_input;
+    const bool ends_by_nature = (ended->is_recording && !self->is_pipe) || is_standard_input;
     if (!was_whole || ended->frames == 0 || !(ends_by_nature || was_cut_as_asked)) {
         go_offline(self, ended->trouble != PXL_OK ? ended->reason : "the input has ended");
         sleep_until(now() + RETRY_AFTER);

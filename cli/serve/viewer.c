@@ -26,23 +26,12 @@ static bool has_hung_up(const viewer *self)
     return !info || poll(&(struct pollfd){info->connect_fd, POLLRDHUP, 0}, 1, 0) > 0;
 }
 
-/* The wait was ours, so it must not count as the viewer's idle time. Going by way of zero is
- * libmicrohttpd's way to start the timer again. */
-static void restart_idle_timer(const viewer *self)
-{
-    mhd.set_connection_option(self->connection, MHD_CONNECTION_OPTION_TIMEOUT, 0U);
-    mhd.set_connection_option(self->connection, MHD_CONNECTION_OPTION_TIMEOUT,
-                              self->server->idle_seconds);
-}
-
 /* Null when the viewer or the server has gone. */
 static picture *await_next(viewer *self)
 {
     board *shown = self->server->board;
     bookmark *place = &self->place;
-    picture *next = await_picture(shown, place, 0);
-    if (next)
-        return next;
+    picture *next;
     while (!(next = await_picture(shown, place, GLANCE_SECONDS))) {
         if (board_is_closed(shown) || has_hung_up(self))
             return NULL;
@@ -50,11 +39,11 @@ static picture *await_next(viewer *self)
         if (place->count == 1 && state_of(shown, place->first) == STREAM_STILL)
             place->seen[place->first] = 0;
     }
-    restart_idle_timer(self);
     return next;
 }
 
-/* It may wait, since the connection has its own thread. */
+/* It may wait, since the connection has its own thread. The wait does not count as idle time:
+ * libmicrohttpd sends the block before it next looks at its timer. */
 static ssize_t fill_block(void *user, uint64_t position, char *block, size_t capacity)
 {
     (void)position;

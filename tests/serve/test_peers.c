@@ -1,16 +1,46 @@
 /* Other programs as viewers, and FFmpeg as a source. ThreadSanitizer cannot follow the latter. */
 #include "serve/client.h"
 
+#include "video/server.h"
+
 #include <signal.h>
+
+static void make_clip(const char *name)
+{
+    require_program("ffmpeg");
+    succeeded(shell(text_of("ffmpeg -v error -f lavfi -i testsrc=s=160x120:r=30 -frames:v 6 "
+                            "-pix_fmt yuv420p -bf 0 %s",
+                            name)));
+    if (strstr(shell(text_of("pixlane info %s", name)).errors, "no video support"))
+        skip();
+}
 
 static void a_video_loops(void **state)
 {
     (void)state;
-    require_program("ffmpeg");
-    succeeded(shell("ffmpeg -v error -f lavfi -i testsrc=s=160x120:r=20 -frames:v 4 a.mp4"));
-    if (strstr(shell("pixlane info a.mp4").errors, "no video support"))
-        skip();
-    check_looping("a.mp4", 20, 4);
+    make_clip("a.mp4");
+    check_looping("a.mp4", 30, 6);
+}
+
+static void a_network_camera_that_hangs_up_is_called_again(void **state)
+{
+    (void)state;
+    make_clip("a.h264");
+    static server camera;
+    camera.content = read_file("a.h264");
+    start_server(&camera);
+    start_serving(text_of("rtsp://me:hunter2@127.0.0.1:%d/main", camera.port));
+    FILE *stream = watch("/stream/0.mjpg");
+    /* More than one call gives. */
+    for (int i = 0; i < 7; i++)
+        next_jpeg(stream);
+    fclose(stream);
+    assert_true(statistics_have("\"name\": \"rtsp://me:***@127.0.0.1:"));
+    const char *log = stop_serving(SIGTERM);
+    stop_server(&camera);
+    assert_contains(log, "stream 0 is offline");
+    assert_contains(log, "stream 0 is back");
+    assert_null(strstr(log, "hunter2"));
 }
 
 static void ffmpeg_reads_the_stream(void **state)
@@ -52,6 +82,7 @@ int main(void)
     unsetenv("PIXLANE_TOKEN");
     const struct CMUnitTest tests[] = {
         SERVER_TEST(a_video_loops),
+        SERVER_TEST(a_network_camera_that_hangs_up_is_called_again),
         SERVER_TEST(ffmpeg_reads_the_stream),
         SERVER_TEST(curl_reads_the_stream_and_snapshots),
     };
