@@ -31,7 +31,7 @@ static void eight_pictures_move_and_a_name_stays_text(void **state)
     assert_true(page_says("document.querySelector('b') === null"));
     await_page(TILES
                ".every(tile => /160×90 · [\\d.]+ fps · [\\d.]+ ms · \\d+ drops? · upload: \\w+/"
-               ".test(tile.innerText))");
+               ".test(tile.innerText.replace(/\\s/g, ' ')))");
     assert_true(page_says("fetch(" TILES "[7].querySelector('.snapshot').href)"
                           ".then(reply => reply.blob()).then(createImageBitmap)"
                           ".then(picture => picture.width === 160)"));

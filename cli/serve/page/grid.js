@@ -51,7 +51,8 @@ class Tile {
     this.part(".name").textContent = this.part(".name").title = name;
     this.part(".picture").setAttribute("aria-label", `Enlarge ${name}`);
     this.part(".notice").textContent = notices[state] ?? "";
-    this.part(".figures").textContent = (lines[state] ?? []).join(" · ");
+    const unbroken = (lines[state] ?? []).map((figure) => figure.replace(" ", "\u00a0"));
+    this.part(".figures").textContent = unbroken.join(" · ");
     this.part(".figures").title = `Latency: 99% within ${latency.p99} ms, worst ${latency.max} ms`;
   }
 
@@ -65,15 +66,15 @@ class Tile {
       this.waiting = null;
       // A camera's own JPEG may be damaged; the next one will do.
       const bitmap = await createImageBitmap(file).catch(() => null);
-      if (bitmap) this.canvas.getContext("bitmaprenderer").transferFromImageBitmap(this.fit(bitmap));
+      if (bitmap) this.draw(bitmap);
     }
     this.isDrawing = false;
   }
 
-  fit(bitmap) {
+  draw(bitmap) {
     if (this.canvas.width !== bitmap.width) this.canvas.width = bitmap.width;
     if (this.canvas.height !== bitmap.height) this.canvas.height = bitmap.height;
-    return bitmap;
+    this.canvas.getContext("bitmaprenderer").transferFromImageBitmap(bitmap);
   }
 }
 
