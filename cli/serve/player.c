@@ -63,18 +63,17 @@ static pxl_status deliver(void *user, const pxl_frame *frame, pxl_bytes jpeg)
 {
     player *self = user;
     pxl_frame_info info = {.struct_size = sizeof info};
-    pxl_image_desc layout = {.struct_size = sizeof layout};
-    const pxl_image *image = pxl_frame_image(frame, 0);
     TRY(pxl_frame_describe(frame, &info));
-    TRY(pxl_image_describe(image, &layout));
-    const char *upload = info.hardware_decoded
-                             ? "nvdec"
-                             : pxl_upload_path_name(pxl_upload_path_of(image, self->device, NULL));
+    /* A camera's JPEG that is passed through has no image, and goes to no device. */
+    const pxl_image *image = pxl_frame_image(frame, 0);
+    const pxl_upload_path path =
+        image ? pxl_upload_path_of(image, self->device, NULL) : PXL_UPLOAD_NONE;
+    const char *upload = info.hardware_decoded ? "nvdec" : pxl_upload_path_name(path);
     if (self->is_offline)
         report("stream %zu is back", self->stream);
     self->is_offline = false;
     return post_picture(self->board, self->stream, jpeg,
-                        (frame_shape){layout.width, layout.height, upload});
+                        (frame_shape){info.width, info.height, upload});
 }
 
 static pxl_status open_sink(player *self)
@@ -104,6 +103,9 @@ static pxl_status open_pass(player *self, pass *current)
     pxl_source_options options = source_options_of(&self->input->settings);
     if (strcmp(name, "test:") == 0 && options.fps == 0)
         options.fps = TEST_FPS;
+    pxl_sink_info sink = {.struct_size = sizeof sink};
+    TRY(pxl_sink_describe(self->sink, &sink));
+    options.jpeg_only = sink.passes_jpeg;
     options.device = self->device;
     options.threads = pxl_divide_up(core_count(), stream_count(self->board));
     options.cancel = was_interrupted;

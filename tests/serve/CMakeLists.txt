@@ -6,6 +6,7 @@ pixlane_test(serve-guards SOURCES test_guards.c ../../cli/serve/guard.c ../../cl
              LIBRARIES serve-test-support pixlane-cli-parsers LABELS threads)
 pixlane_test(serve-peers SOURCES test_peers.c ../video/server.c LIBRARIES serve-test-support)
 pixlane_test(serve-streams SOURCES test_streams.c LIBRARIES serve-test-support LABELS threads)
+add_dependencies(test-serve-streams camera-double)
 if(NOT PIXLANE_SANITIZE)
   pixlane_test(serve-page SOURCES test_page.c browser.c LIBRARIES serve-test-support)
 endif()

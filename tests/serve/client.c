@@ -11,7 +11,7 @@
 #define MOMENTS_A_SECOND 50
 #define ANNOUNCEMENT "at http://127.0.0.1:"
 /* A bundle keeps libmicrohttpd apart, where it cannot affect the host's curl and ffmpeg. */
-#define COMMAND "exec env LD_LIBRARY_PATH=\"$1/http-lib:$LD_LIBRARY_PATH\" pixlane serve"
+#define COMMAND "exec env LD_LIBRARY_PATH=\"$1/http-lib:$LD_LIBRARY_PATH\" %spixlane serve"
 
 int server_port;
 static pid_t server;
@@ -44,16 +44,16 @@ static bool has_announced_itself(void)
     return true;
 }
 
-void serve_on_port(int port, const char *arguments)
+void serve_with(const char *environment, int port, const char *arguments)
 {
     write_file(LOG, LITERAL(""));
-    server = start_shell(text_of(COMMAND " --port %d 2>>" LOG " %s", port, arguments));
+    server = start_shell(text_of(COMMAND " --port %d 2>>" LOG " %s", environment, port, arguments));
     EVENTUALLY(has_announced_itself());
 }
 
 void start_serving(const char *arguments)
 {
-    serve_on_port(0, arguments);
+    serve_with("", 0, arguments);
 }
 
 const char *stop_serving(int signal_number)
@@ -68,7 +68,7 @@ const char *stop_serving(int signal_number)
 
 outcome serve_briefly(const char *arguments)
 {
-    const outcome got = shell(text_of(COMMAND " %s", arguments));
+    const outcome got = shell(text_of(COMMAND " %s", "", arguments));
     if (strstr(got.errors, "libmicrohttpd"))
         skip();
     return got;

@@ -17,7 +17,7 @@ extern int server_port;
 
 /* `arguments` are as a shell takes them. Skips the test if there is no libmicrohttpd. */
 void start_serving(const char *arguments);
-void serve_on_port(int port, const char *arguments);
+void serve_with(const char *environment, int port, const char *arguments);
 
 /* Fails unless the status is 0. Returns all that the server said. */
 const char *stop_serving(int signal_number);

@@ -69,7 +69,7 @@ static void the_page_recovers_from_a_lost_input_and_a_lost_server(void **state)
                "!document.body.innerText.includes('Offline')");
     stop_serving(SIGTERM);
     await_page("document.body.innerText.includes('The server does not answer')");
-    serve_on_port(server_port, "test: test: --size 64x36");
+    serve_with("", server_port, "test: test: --size 64x36");
     await_moving_pictures(2, 64);
     await_page("document.getElementById('summary').textContent.startsWith('2 streams')");
     stop_serving(SIGTERM);

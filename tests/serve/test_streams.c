@@ -1,6 +1,8 @@
 /* What viewers get: pictures, figures, and what happens when inputs or other viewers misbehave. */
 #include "serve/client.h"
 
+#include "camera/double.h"
+
 #include <fcntl.h>
 #include <signal.h>
 #include <sys/stat.h>
@@ -111,6 +113,28 @@ static void an_input_that_goes_away_is_offline_until_it_is_back(void **state)
     assert_contains(log, "stream 1 is back");
 }
 
+static void a_cameras_jpeg_passes_through_and_its_absence_shows(void **state)
+{
+    (void)state;
+    succeeded(on_cpu("pixlane run test: --size 64x48 --frames 2 --quality 50 -o %d.jpg"));
+    serve_with(WITH_DOUBLE("1.jpg unplug 2.jpg"), 0, DOUBLE " --format mjpeg");
+    FILE *stream = watch("/stream/0.mjpg");
+    EVENTUALLY(statistics_have("\"frames\": 2,"));
+    pxl_bytes jpeg = next_jpeg(stream);
+    if (same(jpeg, read_file("1.jpg")))
+        jpeg = next_jpeg(stream);
+    assert_same_bytes(jpeg, read_file("2.jpg"));
+    assert_true(statistics_have("\"playing\", \"reason\": null, \"width\": 64, \"height\": 48"));
+    fclose(stream);
+    stop_serving(SIGTERM);
+
+    serve_with(WITH_DOUBLE("1.jpg swap"), 0, "--input-options format=mjpeg " DOUBLE " test:");
+    EVENTUALLY(statistics_have("\"offline\", \"reason\": \"the camera has gone"));
+    assert_int_equal(get("/snapshot/0.jpg").status, 503);
+    assert_int_equal(get("/snapshot/1.jpg").status, 200);
+    stop_serving(SIGTERM);
+}
+
 static void standard_input_ends_on_its_last_frame(void **state)
 {
     (void)state;
@@ -163,6 +187,7 @@ int main(void)
         SERVER_TEST(recordings_loop_and_never_outrun_their_rate),
         SERVER_TEST(a_stalled_viewer_skips_frames_and_delays_nobody),
         SERVER_TEST(an_input_that_goes_away_is_offline_until_it_is_back),
+        SERVER_TEST(a_cameras_jpeg_passes_through_and_its_absence_shows),
         SERVER_TEST(standard_input_ends_on_its_last_frame),
         SERVER_TEST(only_a_server_with_nothing_to_hope_for_ends),
         SERVER_TEST(names_stay_text_and_passwords_stay_hidden),
