@@ -25,6 +25,7 @@ run_ctest() {
 }
 
 dev_test() {
+    want_for_viewing
     build_with_tests
     want_camera_guest
     run_ctest build "${1:-}"
