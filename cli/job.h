@@ -63,6 +63,9 @@ pxl_status run_workers(job *self);
 /* The options with which to open an output, without a device. */
 pxl_sink_options sink_options_of(const endpoint *output);
 
+/* An equal part of the device's memory limit. */
+uint64_t memory_share(const pxl_device *device, size_t sharers);
+
 /* The cores that this process may run on. */
 size_t core_count(void);
 

@@ -34,11 +34,11 @@ pxl_sink_options sink_options_of(const endpoint *output)
     return options;
 }
 
-static uint64_t memory_share(const job *whole)
+uint64_t memory_share(const pxl_device *device, size_t sharers)
 {
     pxl_device_usage usage = {.struct_size = sizeof usage};
-    pxl_device_get_usage(whole->device, &usage);
-    return pxl_max(usage.memory_limit / whole->worker_count, 1);
+    pxl_device_get_usage(device, &usage);
+    return pxl_max(usage.memory_limit / sharers, 1);
 }
 
 static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
@@ -52,7 +52,8 @@ static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
         options.max_in_flight =
             pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
     if (whole->encoding_outputs > 0)
-        options.memory_limit = pxl_max(memory_share(whole) / whole->encoding_outputs, 1);
+        options.memory_limit =
+            memory_share(whole->device, whole->worker_count * whole->encoding_outputs);
     return pxl_sink_open(output->name, &options, sink);
 }
 
@@ -255,7 +256,7 @@ static pxl_status open_input(const job *whole, stream *current)
     options.threads = pxl_divide_up(core_count(), whole->worker_count);
     if (whole->encoding_outputs > 0) {
         options.device = whole->device;
-        options.memory_limit = memory_share(whole);
+        options.memory_limit = memory_share(whole->device, whole->worker_count);
     }
     if (strcmp(current->input->name, "test:") == 0 && !options.max_frames && !options.duration)
         options.max_frames = 1;

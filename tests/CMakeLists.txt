@@ -36,6 +36,7 @@ endfunction()
 
 core_test(display/display LABELS kernels)
 core_test(base/latency)
+core_test(base/text)
 core_test(examples/yuv_to_jpeg LABELS threads)
 add_dependencies(test-examples-yuv_to_jpeg yuv_to_jpeg)
 core_test(examples/uploads)

@@ -78,11 +78,9 @@ static pxl_status deliver(void *user, const pxl_frame *frame, pxl_bytes jpeg)
 
 static pxl_status open_sink(player *self)
 {
-    pxl_device_usage usage = {.struct_size = sizeof usage};
-    TRY(pxl_device_get_usage(self->device, &usage));
     pxl_sink_options options = sink_options_of(self->input);
     options.device = self->device;
-    options.memory_limit = pxl_max(usage.memory_limit / stream_count(self->board), 1);
+    options.memory_limit = memory_share(self->device, stream_count(self->board));
     options.max_in_flight = 1;
     options.cancel = was_interrupted;
     options.deliver = deliver;
@@ -107,6 +105,7 @@ static pxl_status open_pass(player *self, pass *current)
     TRY(pxl_sink_describe(self->sink, &sink));
     options.jpeg_only = sink.passes_jpeg;
     options.device = self->device;
+    options.memory_limit = memory_share(self->device, stream_count(self->board));
     options.threads = pxl_divide_up(core_count(), stream_count(self->board));
     options.cancel = was_interrupted;
     options.log = warn;

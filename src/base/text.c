@@ -71,16 +71,42 @@ void pxl_append(char *text, size_t capacity, const char *format, ...)
     va_end(arguments);
 }
 
+static bool names_a_secret(const char *key, size_t length)
+{
+    static const char *const hints[] = {"pass", "pwd", "token", "key", "secret", "sig", "auth"};
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)length, key);
+    for (size_t i = 0; i < sizeof hints / sizeof *hints; i++)
+        if (pxl_name_contains(name, hints[i]))
+            return true;
+    return false;
+}
+
+/* Some cameras take their parameters in the path, with no question mark. */
+static void append_without_secrets(char *label, size_t size, const char *rest)
+{
+    while (*rest) {
+        const size_t key = strcspn(rest, "=?&;/");
+        const bool hides = rest[key] == '=' && names_a_secret(rest, key);
+        const size_t shown = key + (rest[key] != '\0');
+        pxl_append(label, size, "%.*s%s", (int)shown, rest, hides ? "***" : "");
+        rest += shown + (hides ? strcspn(rest + shown, "&;") : 0);
+    }
+}
+
 void pxl_label_input(const char *name, char *label, size_t size)
 {
     const char *user = strstr(name, "://");
-    user = user ? user + strlen("://") : "";
+    if (!user) {
+        snprintf(label, size, "%s", strcmp(name, "-") == 0 ? "standard input" : name);
+        return;
+    }
+    user += strlen("://");
     size_t end = strcspn(user, "/?#");
     while (end > 0 && user[end] != '@')
         end--;
     const size_t colon = strcspn(user, ":");
-    if (colon < end)
-        snprintf(label, size, "%.*s:***%s", (int)(user + colon - name), name, user + end);
-    else
-        snprintf(label, size, "%s", strcmp(name, "-") == 0 ? "standard input" : name);
+    const size_t shown = (size_t)(user - name) + (colon < end ? colon : end);
+    snprintf(label, size, "%.*s%s", (int)shown, name, colon < end ? ":***" : "");
+    append_without_secrets(label, size, user + end);
 }

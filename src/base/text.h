@@ -20,7 +20,8 @@ void pxl_suggestion_offer(pxl_suggestion *suggestion, const char *name);
 /* Appends to a terminated string, cutting off what does not fit. */
 void pxl_append(char *text, size_t capacity, const char *format, ...) PXL_PRINTF(3, 4);
 
-/* An input's name as messages give it. They end up in logs, so an address loses its password. */
+/* An input's name as messages give it. They end up in logs, so an address loses its password,
+ * and the values of parameters that are named like secrets. */
 void pxl_label_input(const char *name, char *label, size_t size);
 
 #endif
