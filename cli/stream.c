@@ -41,14 +41,24 @@ uint64_t memory_share(const pxl_device *device, size_t sharers)
     return pxl_max(usage.memory_limit / sharers, 1);
 }
 
-static pxl_status open_sink(job *whole, const endpoint *output, pxl_sink **sink)
+static bool is_gpu(const pxl_device *device)
+{
+    pxl_device_info info = {.struct_size = sizeof info};
+    return device && pxl_device_describe(device, &info) == PXL_OK && info.type != PXL_DEVICE_CPU;
+}
+
+static pxl_status open_sink(job *whole, const endpoint *output, bool is_live, pxl_sink **sink)
 {
     pxl_sink_options options = sink_options_of(output);
     options.device = whole->device;
     options.claim = claim_output;
     options.cancel = was_interrupted;
     options.user = &whole->claims;
-    if (whole->worker_count > 1)
+    /* A GPU keeps up a frame at a time, and memory for more would be allocated just when the stream
+     * is already late. */
+    if (is_live && is_gpu(whole->device))
+        options.max_in_flight = 1;
+    else if (whole->worker_count > 1)
         options.max_in_flight =
             pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
     if (whole->encoding_outputs > 0)
@@ -65,7 +75,7 @@ static void close_sinks(worker *self)
     *self = (worker){.job = self->job};
 }
 
-static pxl_status open_sinks(worker *self)
+static pxl_status open_sinks(worker *self, bool is_live)
 {
     const endpoint_list *outputs = &self->job->given->outputs;
     self->sinks = calloc(outputs->count, sizeof(pxl_sink *));
@@ -74,7 +84,7 @@ static pxl_status open_sinks(worker *self)
     self->sink_count = outputs->count;
     pxl_status status = PXL_OK;
     for (size_t i = 0; i < outputs->count && status == PXL_OK; i++)
-        status = open_sink(self->job, &outputs->items[i], &self->sinks[i]);
+        status = open_sink(self->job, &outputs->items[i], is_live, &self->sinks[i]);
     if (status != PXL_OK)
         close_sinks(self);
     return status;
@@ -273,7 +283,7 @@ static void carry_input(worker *self, size_t index)
                       .result = &self->job->results[index]};
     pxl_status status = open_input(self->job, &current);
     if (status == PXL_OK && !self->sinks)
-        status = open_sinks(self);
+        status = open_sinks(self, current.info.live);
     if (status != PXL_OK)
         fail_stream(&current, status, false);
     else if ((status = carry_frames(self, &current)) != PXL_OK)

@@ -6,6 +6,7 @@
 #include "base/platform.h"
 #include "io/decoder.h"
 #include "io/pixel_run.h"
+#include "io/read_ahead.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -145,6 +146,23 @@ static void copy_scrolled(const pxl_image_desc *to, const pxl_image_desc *from, 
     }
 }
 
+/* Pinning a frame holds up every stream on the device, so like a camera this gets its buffers
+ * before it starts: those that wait, the caller's, and the one being made. */
+static pxl_status stock_pool(pxl_decoder *decoder)
+{
+    const test_picture *self = decoder->state;
+    pxl_frame *frames[PXL_LIVE_FRAMES_WAITING + 2] = {0};
+    const uint64_t count =
+        pxl_min(PXL_COUNT(frames),
+                decoder->options->max_frames ? decoder->options->max_frames : UINT64_MAX);
+    pxl_status status = PXL_OK;
+    for (size_t i = 0; i < count && status == PXL_OK; i++)
+        status = pxl_decoder_new_frame(decoder, &self->shape, 0, &frames[i]);
+    for (size_t i = 0; i < count; i++)
+        pxl_frame_release(&frames[i]);
+    return status;
+}
+
 static pxl_status read_test(pxl_decoder *decoder, pxl_frame **frame)
 {
     test_picture *self = decoder->state;
@@ -155,10 +173,12 @@ static pxl_status read_test(pxl_decoder *decoder, pxl_frame **frame)
         PXL_TRY(paint(decoder, &(*frame)->layout));
         self->painted = *frame;
         *frame = NULL;
+        if (decoder->live)
+            PXL_TRY(stock_pool(decoder));
         self->first_paced = decoder->position;
         self->paced_since = pxl_seconds();
     }
-    if (decoder->position == 0) {
+    if (decoder->position == 0 && !decoder->live) {
         *frame = pxl_frame_retain(self->painted);
     } else {
         PXL_TRY(pxl_decoder_new_frame(decoder, &self->shape, 0, frame));
