@@ -14,6 +14,7 @@
 /* These are in seconds. */
 #define GLANCE 0.1
 #define RETRY_AFTER 1.0
+#define SILENCE 5.0
 #define LATE 0.1     /* a recording's frame that is this late is dropped, to catch up */
 #define HOPELESS 1.0 /* and at this, its clock is set again */
 
@@ -138,16 +139,30 @@ static void look_at_source(player *self, pass *current)
     pxl_source_describe(current->source, &current->info);
     if (current->info.dropped_frames > counted)
         add_drops(self->board, self->stream, current->info.dropped_frames - counted);
-    if (current->info.offline)
-        go_offline(self, "the camera has gone; check its cable");
+}
+
+/* How long a live source may be silent, given how far apart its chosen frames are. */
+static double patience_for(const player *self, const pass *current)
+{
+    const pxl_source_options *asked = &self->input->settings.source;
+    const double rate = asked->fps > 0 ? asked->fps : fmax(current->info.frame_rate, 1);
+    return SILENCE + 2 * (double)pxl_max(asked->every, 1) / rate +
+           (current->frames == 0 ? asked->start : 0);
 }
 
 static pxl_status read_frame(player *self, pass *current, pxl_frame **frame)
 {
-    /* A read would wait for an unplugged camera without a word. */
-    while (current->info.live && current->frames > 0 && !was_interrupted(NULL) &&
-           !pxl_source_wait(current->source, GLANCE))
+    /* A read would wait for an absent camera without a word. Frames from before it went come first,
+     * so only a wait that finds none shows it as offline. */
+    const double deadline = now() + patience_for(self, current);
+    while (current->info.live && !was_interrupted(NULL) &&
+           !pxl_source_wait(current->source, GLANCE)) {
         look_at_source(self, current);
+        if (current->info.offline && !pxl_source_wait(current->source, 0))
+            go_offline(self, "the camera has gone; check its cable");
+        else if (now() > deadline)
+            go_offline(self, "it sends no frames; check its signal");
+    }
     const pxl_status status = pxl_source_read(current->source, frame);
     if (status == PXL_OK)
         look_at_source(self, current);
@@ -160,9 +175,13 @@ static bool await_turn(const player *self, pass *current, const pxl_frame *frame
     pxl_frame_info info = {.struct_size = sizeof info};
     pxl_frame_describe(frame, &info);
     const double time = now();
+    const double lateness = time - (current->origin + info.time);
+    /* With no frame behind it, it is the pipe's writer that is late, and there is no catching up.
+     */
+    const bool is_newest = self->is_pipe && lateness > LATE && !pxl_source_wait(current->source, 0);
     if (current->frames == 0)
         current->origin = fmax(time, self->next_pass_at) - info.time;
-    else if (time - (current->origin + info.time) > HOPELESS)
+    else if (lateness > HOPELESS || is_newest)
         current->origin = time - info.time;
     const double due = current->origin + info.time;
     current->interval = current->frames > 0 ? fmax(due - current->last_due, 0) : 0;

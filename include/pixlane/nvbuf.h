@@ -140,6 +140,10 @@ static inline pxl_status pxl_nvbuf_describe(const NvBufSurfaceParams *params, bo
                 "plane %d runs past the surface's %u bytes; check that the program "
                 "was built with this system's nvbufsurface.h",
                 theirs, params->dataSize);
+        if (is_mapped && !params->mappedAddr.addr[theirs])
+            return pxl_set_error(
+                PXL_ERROR_ARGUMENT,
+                "plane %d of the surface is not mapped; map all planes (-1), or none", theirs);
         desc->pitches[i] = planes->pitch[theirs];
         if (is_mapped)
             desc->planes[i] = params->mappedAddr.addr[theirs];
@@ -160,6 +164,7 @@ static inline pxl_status pxl_nvbuf_map(pxl_nvbuf *self, pxl_device *device)
         self->has_mapped = true;
     }
     self->needs_sync = true;
+    self->opened = *params;
     pxl_image_desc desc;
     const pxl_status status = pxl_nvbuf_describe(params, true, &desc);
     return status != PXL_OK ? status : pxl_image_lend(device, &desc, NULL, &self->image);
@@ -231,12 +236,15 @@ static inline pxl_status pxl_nvbuf_acquire(pxl_nvbuf *buffer, const pxl_image **
         return pxl_set_error(PXL_ERROR_ARGUMENT, "pxl_nvbuf_acquire was given a null pointer");
     const NvBufSurfaceParams *now = &buffer->surface->surfaceList[buffer->index];
     const NvBufSurfaceParams *then = &buffer->opened;
-    const bool has_moved =
-        buffer->needs_sync ? now->bufferDesc != then->bufferDesc : now->dataPtr != then->dataPtr;
+    const bool has_moved = buffer->needs_sync
+                               ? now->bufferDesc != then->bufferDesc ||
+                                     now->mappedAddr.addr[0] != then->mappedAddr.addr[0]
+                               : now->dataPtr != then->dataPtr;
     if (has_moved || now->width != then->width || now->height != then->height ||
         now->pitch != then->pitch || now->colorFormat != then->colorFormat)
-        return pxl_set_error(PXL_ERROR_ARGUMENT, "the surface has another buffer, size or format "
-                                                 "than when it was opened; open it again");
+        return pxl_set_error(PXL_ERROR_ARGUMENT,
+                             "the surface has another buffer, mapping or format "
+                             "than when it was opened; open it again");
     if (buffer->needs_sync && NvBufSurfaceSyncForCpu(buffer->surface, buffer->index, -1) != 0)
         return pxl_set_error(PXL_ERROR_IO, "NvBufSurfaceSyncForCpu failed; leave the surface "
                                            "mapped until pxl_nvbuf_close()");

@@ -102,9 +102,9 @@ void pxl_label_input(const char *name, char *label, size_t size)
         return;
     }
     user += strlen("://");
-    size_t end = strcspn(user, "/?#");
-    while (end > 0 && user[end] != '@')
-        end--;
+    /* To the last @ of all, since people leave / ? and # unescaped in passwords. */
+    const char *at = strrchr(user, '@');
+    const size_t end = at && memchr(user, ':', (size_t)(at - user)) ? (size_t)(at - user) : 0;
     const size_t colon = strcspn(user, ":");
     const size_t shown = (size_t)(user - name) + (colon < end ? colon : end);
     snprintf(label, size, "%.*s%s", (int)shown, name, colon < end ? ":***" : "");

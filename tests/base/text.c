@@ -7,7 +7,8 @@ TEST(a_label_keeps_all_but_the_secrets_of_an_address)
     static const char *const cases[][2] = {
         {"-", "standard input"},
         {"me:key=1@a.png", "me:key=1@a.png"},
-        {"rtsp://camera:554/a@b", "rtsp://camera:554/a@b"},
+        {"rtsp://camera/a@b", "rtsp://camera/a@b"},
+        {"rtsp://me:123#a/b?c@camera/a", "rtsp://me:***@camera/a"},
         {"rtsp://me@camera:554", "rtsp://me@camera:554"},
         {"rtsp://me:p@ss:word@camera:554/a", "rtsp://me:***@camera:554/a"},
         {"http://camera/a?channel=1&PWD=a/b=&x=2", "http://camera/a?channel=1&PWD=***&x=2"},

@@ -198,6 +198,9 @@ TEST(what_cannot_be_read_is_refused_with_its_fix)
     assert_not_opened(surface, 0, PXL_ERROR_ARGUMENT, "runs past");
     assert_string_equal(surface->calls, "");
     *params = sound;
+    params->mappedAddr.addr[0] = params->written;
+    assert_not_opened(surface, 0, PXL_ERROR_ARGUMENT, "plane 1 of the surface is not mapped");
+    *params = sound;
     params->bufferDesc = INT32_MAX;
     assert_not_opened(surface, 0, PXL_ERROR_IO, "NvBufSurfaceMap failed");
     *params = sound;
@@ -208,6 +211,10 @@ TEST(what_cannot_be_read_is_refused_with_its_fix)
     params->bufferDesc++;
     assert_fails(pxl_nvbuf_acquire(buffer, &image), PXL_ERROR_ARGUMENT, "open it again");
     params->bufferDesc--;
+    void *mapped = params->mappedAddr.addr[0];
+    params->mappedAddr.addr[0] = params->written;
+    assert_fails(pxl_nvbuf_acquire(buffer, &image), PXL_ERROR_ARGUMENT, "open it again");
+    params->mappedAddr.addr[0] = mapped;
     pxl_nvbuf_close(&buffer);
     assert_string_equal(surface->calls, "M0M0U0");
     assert_int_equal(NvBufSurfaceDestroy(surface), 0);

@@ -135,6 +135,35 @@ static void a_cameras_jpeg_passes_through_and_its_absence_shows(void **state)
     stop_serving(SIGTERM);
 }
 
+static void a_camera_that_never_gives_a_frame_is_offline(void **state)
+{
+    (void)state;
+    serve_with(WITH_DOUBLE("swap"), 0, DOUBLE);
+    EVENTUALLY(statistics_have("\"offline\", \"reason\": \"the camera has gone"));
+    stop_serving(SIGTERM);
+    serve_with(WITH_DOUBLE(""), 0, DOUBLE);
+    EVENTUALLY(statistics_have("\"offline\", \"reason\": \"it sends no frames"));
+    assert_null(strstr(stop_serving(SIGTERM), "is back"));
+}
+
+/* Each frame is fed once the last has been shown, so there is never one to catch up with. */
+static void a_pipe_that_pauses_loses_no_later_frame(void **state)
+{
+    (void)state;
+    assert_int_equal(mkfifo("pipe", 0600), 0);
+    start_serving("pipe");
+    const int pipe_end = open("pipe", O_WRONLY | O_CLOEXEC);
+    feed(pipe_end, LITERAL("YUV4MPEG2 W4 H4 F1000:1 Cmono\n"));
+    for (int frames = 1; frames <= 6; frames++) {
+        feed(pipe_end, LITERAL("FRAME\n0123456789abcdef"));
+        EVENTUALLY(statistics_have(text_of("\"frames\": %d,", frames)));
+        usleep(frames == 1 ? 200000 : 0);
+    }
+    assert_true(statistics_have("\"drops\": 0,"));
+    close(pipe_end);
+    stop_serving(SIGTERM);
+}
+
 static void standard_input_ends_on_its_last_frame(void **state)
 {
     (void)state;
@@ -188,6 +217,8 @@ int main(void)
         SERVER_TEST(a_stalled_viewer_skips_frames_and_delays_nobody),
         SERVER_TEST(an_input_that_goes_away_is_offline_until_it_is_back),
         SERVER_TEST(a_cameras_jpeg_passes_through_and_its_absence_shows),
+        SERVER_TEST(a_camera_that_never_gives_a_frame_is_offline),
+        SERVER_TEST(a_pipe_that_pauses_loses_no_later_frame),
         SERVER_TEST(standard_input_ends_on_its_last_frame),
         SERVER_TEST(only_a_server_with_nothing_to_hope_for_ends),
         SERVER_TEST(names_stay_text_and_passwords_stay_hidden),
