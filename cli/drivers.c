@@ -31,18 +31,11 @@ static void stop_explaining_crashes(void)
         sigaction(crashes[i], &handlers_before[i], NULL);
 }
 
-static void on_log(void *user, pxl_log_level level, const char *message)
-{
-    (void)user;
-    if (level == PXL_LOG_WARNING)
-        report("warning: %s", message);
-}
-
 pxl_status open_device(const char *name, uint64_t memory_limit, bool will_encode,
                        pxl_device **device)
 {
     const pxl_device_options options = {
-        .struct_size = sizeof options, .memory_limit = memory_limit, .log = on_log};
+        .struct_size = sizeof options, .memory_limit = memory_limit, .log = report_warnings};
     pxl_jpeg_encoder *encoder = NULL;
     explain_crashes();
     pxl_status status = pxl_device_open(name, &options, device);

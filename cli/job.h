@@ -66,8 +66,8 @@ pxl_sink_options sink_options_of(const endpoint *output);
 /* An equal part of the device's memory limit. */
 uint64_t memory_share(const pxl_device *device, size_t sharers);
 
-/* The cores that this process may run on. */
-size_t core_count(void);
+/* Standard input, or a named pipe. */
+bool is_pipe(const endpoint *input);
 
 /* Adds the count of dropped frames to a message, if there were any. */
 void append_drops(const job *self, char *line, size_t size);

@@ -9,7 +9,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <time.h>
 
 #define ERASE_LINE "\r\033[K"
 
@@ -121,9 +120,9 @@ const char *input_label(const char *name)
     return label;
 }
 
-double now(void)
+void report_warnings(void *user, pxl_log_level level, const char *message)
 {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + (double)time.tv_nsec * 1e-9;
+    (void)user;
+    if (level == PXL_LOG_WARNING)
+        report("warning: %s", message);
 }

@@ -46,7 +46,7 @@ const char *matrix_name(pxl_matrix matrix);
 /* An input's name as messages give it, until this thread's next call. */
 const char *input_label(const char *name);
 
-/* Seconds on a clock that never goes back. */
-double now(void);
+/* A pxl_log_fn. */
+void report_warnings(void *user, pxl_log_level level, const char *message);
 
 #endif

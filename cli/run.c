@@ -2,6 +2,7 @@
 #include "commands.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "base/text.h"
 #include "drivers.h"
 #include "interrupt.h"
@@ -100,12 +101,20 @@ static bool is_live(const endpoint *input)
            pxl_is_camera(input->name);
 }
 
-static bool is_pipe(const endpoint *input)
+bool is_pipe(const endpoint *input)
 {
     struct stat about;
     return strcmp(input->name, "-") == 0 ||
            (stat(input->name, &about) == 0 && S_ISFIFO(about.st_mode));
 }
+
+/* In the order of their turns. */
+typedef enum urgency {
+    LIVE,
+    PIPED,
+    STORED,
+    URGENCIES,
+} urgency;
 
 /* What comes at its own pace must not wait for another input to end, so it goes first and brings a
  * worker of its own. */
@@ -113,28 +122,28 @@ static pxl_status plan_workers(job *self)
 {
     const endpoint_list *inputs = &self->given->inputs;
     self->turns = calloc(inputs->count, sizeof *self->turns);
-    if (!self->turns)
+    urgency *urgencies = calloc(inputs->count, sizeof *urgencies);
+    if (!self->turns || !urgencies) {
+        free(urgencies);
         return NO_MEMORY();
-    size_t count = 0;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (is_live(&inputs->items[i]))
-            self->turns[count++] = i;
-    if (count > MOST_PACED)
-        return WRONG_CALL("%zu inputs are live, and a run takes at most %d; split it up", count,
-                          MOST_PACED);
-    /* Files fill the list from its end, which is then turned round. */
-    size_t first_file = inputs->count;
-    for (size_t i = 0; i < inputs->count; i++)
-        if (!is_live(&inputs->items[i]))
-            self->turns[is_pipe(&inputs->items[i]) ? count++ : --first_file] = i;
-    for (size_t low = first_file, high = inputs->count - 1; low < high; low++, high--) {
-        const size_t later = self->turns[low];
-        self->turns[low] = self->turns[high];
-        self->turns[high] = later;
     }
+    size_t counts[URGENCIES] = {0};
+    for (size_t i = 0; i < inputs->count; i++) {
+        const endpoint *input = &inputs->items[i];
+        urgencies[i] = is_live(input) ? LIVE : is_pipe(input) ? PIPED : STORED;
+        counts[urgencies[i]]++;
+    }
+    const size_t paced = counts[LIVE] + counts[PIPED];
+    size_t next_turn[URGENCIES] = {[PIPED] = counts[LIVE], [STORED] = paced};
+    for (size_t i = 0; i < inputs->count; i++)
+        self->turns[next_turn[urgencies[i]]++] = i;
+    free(urgencies);
+    if (counts[LIVE] > MOST_PACED)
+        return WRONG_CALL("%zu inputs are live, and a run takes at most %d; split it up",
+                          counts[LIVE], MOST_PACED);
     /* Each worker takes a share of --memory, so then files go one at a time. */
-    const size_t for_files = self->given->global.memory ? 1 : core_count();
-    self->worker_count = pxl_min(pxl_min(count, MOST_PACED) + for_files, inputs->count);
+    const size_t for_files = self->given->global.memory ? 1 : pxl_core_count();
+    self->worker_count = pxl_min(pxl_min(paced, MOST_PACED) + for_files, inputs->count);
     return PXL_OK;
 }
 

@@ -2,6 +2,8 @@
 #include "job.h"
 
 #include "base/checked.h"
+#include "base/pixel_bytes.h"
+#include "base/platform.h"
 #include "interrupt.h"
 #include "report.h"
 
@@ -60,7 +62,7 @@ static pxl_status open_sink(job *whole, const endpoint *output, bool is_live, px
         options.max_in_flight = 1;
     else if (whole->worker_count > 1)
         options.max_in_flight =
-            pxl_min(core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
+            pxl_min(pxl_core_count() / whole->worker_count + 2, PXL_JPEG_MAX_IN_FLIGHT);
     if (whole->encoding_outputs > 0)
         options.memory_limit =
             memory_share(whole->device, whole->worker_count * whole->encoding_outputs);
@@ -152,9 +154,7 @@ static void count_frame(job *whole, const stream *current, const pxl_frame *fram
     }
     result->shape_varies |= layout.width != result->width || layout.height != result->height ||
                             layout.format != result->format;
-    for (unsigned plane = 0; plane < PXL_MAX_PLANES; plane++)
-        result->pixel_bytes += pxl_format_row_bytes(layout.format, plane, layout.width) *
-                               pxl_format_rows(layout.format, plane, layout.height);
+    result->pixel_bytes += pxl_pixel_bytes(&layout);
     if (whole->given->global.stats && whole->encoding_outputs > 0)
         note_upload(whole, image, result);
     result->used_nvdec |= info.hardware_decoded;
@@ -250,20 +250,13 @@ static void end_outputs(const worker *self, const stream *current)
     }
 }
 
-static void warn(void *user, pxl_log_level level, const char *message)
-{
-    (void)user;
-    if (level == PXL_LOG_WARNING)
-        report("warning: %s", message);
-}
-
 static pxl_status open_input(const job *whole, stream *current)
 {
     pxl_source_options options = source_options_of(&current->input->settings);
     options.cancel = was_interrupted;
-    options.log = warn;
+    options.log = report_warnings;
     options.jpeg_only = whole->passing_outputs == whole->given->outputs.count;
-    options.threads = pxl_divide_up(core_count(), whole->worker_count);
+    options.threads = pxl_divide_up(pxl_core_count(), whole->worker_count);
     if (whole->encoding_outputs > 0) {
         options.device = whole->device;
         options.memory_limit = memory_share(whole->device, whole->worker_count);
@@ -278,7 +271,7 @@ static pxl_status open_input(const job *whole, stream *current)
 
 static void carry_input(worker *self, size_t index)
 {
-    const double start = now();
+    const double start = pxl_seconds();
     stream current = {.input = &self->job->given->inputs.items[index],
                       .result = &self->job->results[index]};
     pxl_status status = open_input(self->job, &current);
@@ -292,7 +285,7 @@ static void carry_input(worker *self, size_t index)
     if (current.source && pxl_source_describe(current.source, &current.info) == PXL_OK)
         current.result->drops = current.info.dropped_frames;
     pxl_source_close(&current.source);
-    current.result->seconds = now() - start;
+    current.result->seconds = pxl_seconds() - start;
 }
 
 void work_on_inputs(job *self)

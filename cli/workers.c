@@ -1,13 +1,13 @@
 /* Starts the workers, and watches over them: the progress bar, and waking them after Ctrl-C. */
 #include "job.h"
 
+#include "base/platform.h"
 #include "base/text.h"
 #include "interrupt.h"
 #include "report.h"
 
 #include <inttypes.h>
 #include <poll.h>
-#include <sched.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
@@ -23,15 +23,6 @@ typedef struct crew {
     atomic_size_t running; /* and one more until all have been started */
     int done[2];           /* a pipe that the last one closes */
 } crew;
-
-size_t core_count(void)
-{
-    cpu_set_t allowed;
-    const long count = sched_getaffinity(0, sizeof allowed, &allowed) == 0
-                           ? CPU_COUNT(&allowed)
-                           : sysconf(_SC_NPROCESSORS_ONLN);
-    return count > 0 ? (size_t)count : 1;
-}
 
 static void draw_progress(job *self, double seconds)
 {
@@ -83,14 +74,14 @@ static void watch(const crew *self, double start)
         for (size_t i = 0; i < self->started; i++)
             wake_if_interrupted(self->threads[i]);
         if (shows_progress)
-            draw_progress(self->job, now() - start);
+            draw_progress(self->job, pxl_seconds() - start);
     }
     show_progress("");
 }
 
 pxl_status run_workers(job *self)
 {
-    const double start = now();
+    const double start = pxl_seconds();
     crew all = {.job = self, .running = 1};
     all.threads = calloc(self->worker_count, sizeof *all.threads);
     if (!all.threads || pipe(all.done) != 0) {
@@ -110,6 +101,6 @@ pxl_status run_workers(job *self)
         pthread_join(all.threads[i], NULL);
     close(all.done[0]);
     free(all.threads);
-    self->seconds = now() - start;
+    self->seconds = pxl_seconds() - start;
     return all.started > 0 ? PXL_OK : FAIL(PXL_ERROR_MEMORY, "cannot start a thread");
 }

@@ -1,6 +1,7 @@
 #include "bench/cameras.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "bench/bench.h"
 #include "report.h"
 
@@ -95,7 +96,8 @@ static pxl_status carry_frame(camera *self, const pxl_image *frame)
 static void sleep_until(double time)
 {
     const struct timespec until = {(time_t)time, (long)((time - floor(time)) * 1e9)};
-    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0 && now() < time)
+    while (clock_nanosleep(CLOCK_MONOTONIC, TIMER_ABSTIME, &until, NULL) != 0 &&
+           pxl_seconds() < time)
         continue;
 }
 
@@ -116,7 +118,7 @@ static pxl_status carry_frames(camera *self)
     sleep_until(all->start);
     self->frames = 0;
     for (uint64_t number = 0; number < count; number++) {
-        double taken = now();
+        double taken = pxl_seconds();
         if (round->fps > 0) {
             const uint64_t newest = (uint64_t)((taken - all->start) * round->fps);
             const uint64_t dropped = pxl_min(pxl_max(newest, number), count - 1) - number;
@@ -128,7 +130,7 @@ static pxl_status carry_frames(camera *self)
             break;
         }
         TRY(carry_frame(self, self->buffers[number % all->plan.buffers]));
-        pxl_latencies_add(&self->latencies, now() - taken);
+        pxl_latencies_add(&self->latencies, pxl_seconds() - taken);
         self->frames++;
     }
     return self->uploader ? pxl_uploader_finish(self->uploader) : PXL_OK;
@@ -138,7 +140,7 @@ static void *run_camera(void *argument)
 {
     camera *self = argument;
     self->status = self->buffers[0] ? carry_frames(self) : equip(self);
-    self->end = now();
+    self->end = pxl_seconds();
     snprintf(self->failure, sizeof self->failure, "%s", pxl_last_error());
     return NULL;
 }
@@ -189,7 +191,7 @@ void close_rig(rig *self)
 pxl_status run_round(rig *self, round_plan round, double *rate)
 {
     self->round = round;
-    self->start = now() + SECONDS_TO_START;
+    self->start = pxl_seconds() + SECONDS_TO_START;
     TRY(run_cameras(self));
     uint64_t frames = 0;
     /* Live frames are taken at the start of their period, and the last one has its period too. */

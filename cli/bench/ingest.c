@@ -3,6 +3,7 @@
 #include "bench/bench.h"
 
 #include "base/checked.h"
+#include "base/pixel_bytes.h"
 #include "bench/cameras.h"
 #include "drivers.h"
 #include "report.h"
@@ -170,10 +171,7 @@ static pxl_status introduce(ingest *self)
     pxl_image_desc layout = {.struct_size = sizeof layout};
     TRY(pxl_device_describe(self->plan.device, &device));
     TRY(pxl_image_describe(self->plan.picture, &layout));
-    uint64_t bytes = 0;
-    for (unsigned i = 0; i < PXL_MAX_PLANES; i++)
-        bytes += pxl_format_row_bytes(layout.format, i, layout.width) *
-                 pxl_format_rows(layout.format, i, layout.height);
+    const uint64_t bytes = pxl_pixel_bytes(&layout);
     self->frame_bytes = (double)bytes;
     self->plan.buffers =
         pxl_min(pxl_max(pxl_divide_up(ROTATED_BYTES, pxl_max(bytes, 1) * self->plan.count), 2),

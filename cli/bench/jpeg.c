@@ -3,6 +3,7 @@
 #include "bench/bench.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "drivers.h"
 #include "report.h"
 
@@ -91,13 +92,13 @@ static pxl_status check_first_file(bench *self)
 static bool round_goes_on(const bench *self, uint64_t done, uint64_t least, double start)
 {
     const uint64_t asked = self->given->source.max_frames;
-    return asked ? done < asked : done < least || now() - start < SECONDS_PER_ROUND;
+    return asked ? done < asked : done < least || pxl_seconds() - start < SECONDS_PER_ROUND;
 }
 
 static pxl_status time_stream(const bench *self, double *frames_per_second)
 {
     const size_t depth = pxl_jpeg_max_in_flight(self->encoder);
-    const double start = now();
+    const double start = pxl_seconds();
     pxl_bytes file;
     uint64_t sent = 0;
     for (; round_goes_on(self, sent, 4 * depth, start); sent++) {
@@ -108,7 +109,7 @@ static pxl_status time_stream(const bench *self, double *frames_per_second)
     }
     while (pxl_jpeg_in_flight(self->encoder) > 0)
         TRY(pxl_jpeg_receive(self->encoder, &file));
-    *frames_per_second = (double)sent / (now() - start);
+    *frames_per_second = (double)sent / (pxl_seconds() - start);
     return PXL_OK;
 }
 
@@ -116,13 +117,13 @@ static pxl_status time_single_frames(const bench *self, double *latency)
 {
     double times[MOST_LATENCIES];
     size_t count = 0;
-    const double start = now();
+    const double start = pxl_seconds();
     do {
         pxl_bytes file;
-        const double before = now();
+        const double before = pxl_seconds();
         TRY(pxl_jpeg_encode(self->encoder, self->images[count % image_count(self)],
                             &self->given->jpeg, &file));
-        times[count++] = now() - before;
+        times[count++] = pxl_seconds() - before;
     } while (count < MOST_LATENCIES && round_goes_on(self, count, ROUNDS, start));
     *latency = median(times, count);
     return PXL_OK;

@@ -1,6 +1,7 @@
 #include "doctor/findings.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "report.h"
 
 #include <errno.h>
@@ -73,9 +74,9 @@ static void detach(void)
 /* Never blocks: a process that is stuck inside the kernel cannot even be killed. */
 static bool has_ended(pid_t child, double seconds, int *status)
 {
-    for (const double start = now(); waitpid(child, status, WNOHANG) == 0;
+    for (const double start = pxl_seconds(); waitpid(child, status, WNOHANG) == 0;
          usleep(POLL_MICROSECONDS))
-        if (now() - start > seconds)
+        if (pxl_seconds() - start > seconds)
             return false;
     return true;
 }

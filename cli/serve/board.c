@@ -133,7 +133,7 @@ pxl_status post_picture(board *self, size_t stream, pxl_bytes jpeg, frame_shape 
     own->figures.bytes += jpeg.size;
     own->figures.shape = shape;
     if (own->figures.state != STREAM_PLAYING)
-        own->older = own->newer = (window){.start = now()};
+        own->older = own->newer = (window){.start = pxl_seconds()};
     own->figures.state = STREAM_PLAYING;
     own->figures.reason[0] = '\0';
     pxl_mutex_unlock(&self->mutex);
@@ -155,7 +155,7 @@ void add_latency(board *self, size_t stream, double seconds)
 {
     slot *own = &self->slots[stream];
     pxl_mutex_lock(&self->mutex);
-    turn_windows(own, now());
+    turn_windows(own, pxl_seconds());
     pxl_latencies_add(&own->newer.latencies, seconds);
     own->figures.latency_sum += seconds;
     pxl_mutex_unlock(&self->mutex);
@@ -200,7 +200,7 @@ void read_figures(board *self, size_t stream, stream_figures *figures)
 {
     slot *own = &self->slots[stream];
     pxl_mutex_lock(&self->mutex);
-    const double time = now();
+    const double time = pxl_seconds();
     turn_windows(own, time);
     *figures = own->figures;
     window recent = own->older;

@@ -1,13 +1,13 @@
 #include "player.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "interrupt.h"
 #include "job.h"
 #include "report.h"
 
 #include <math.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <time.h>
 
 #define TEST_FPS 30
@@ -48,7 +48,7 @@ typedef struct pass {
 static void sleep_until(double time)
 {
     double left;
-    while ((left = time - now()) > 0 && !was_interrupted(NULL))
+    while ((left = time - pxl_seconds()) > 0 && !was_interrupted(NULL))
         nanosleep(&(struct timespec){.tv_nsec = (long)(fmin(left, GLANCE) * 1e9)}, NULL);
 }
 
@@ -92,8 +92,8 @@ static pxl_status open_sink(player *self)
 static void warn(void *user, pxl_log_level level, const char *message)
 {
     const player *self = user;
-    if (level == PXL_LOG_WARNING && !self->has_looped)
-        report("warning: %s", message);
+    if (!self->has_looped)
+        report_warnings(NULL, level, message);
 }
 
 static pxl_status open_pass(player *self, pass *current)
@@ -107,12 +107,11 @@ static pxl_status open_pass(player *self, pass *current)
     options.jpeg_only = sink.passes_jpeg;
     options.device = self->device;
     options.memory_limit = memory_share(self->device, stream_count(self->board));
-    options.threads = pxl_divide_up(core_count(), stream_count(self->board));
+    options.threads = pxl_divide_up(pxl_core_count(), stream_count(self->board));
     options.cancel = was_interrupted;
     options.log = warn;
     options.user = self;
-    struct stat about;
-    self->is_pipe = strcmp(name, "-") == 0 || (stat(name, &about) == 0 && S_ISFIFO(about.st_mode));
+    self->is_pipe = is_pipe(self->input);
     TRY(pxl_source_open(name, &options, &current->source));
     const pxl_source_info *info = &current->info;
     TRY(pxl_source_describe(current->source, &current->info));
@@ -154,13 +153,13 @@ static pxl_status read_frame(player *self, pass *current, pxl_frame **frame)
 {
     /* A read would wait for an absent camera without a word. Frames from before it went come first,
      * so only a wait that finds none shows it as offline. */
-    const double deadline = now() + patience_for(self, current);
+    const double deadline = pxl_seconds() + patience_for(self, current);
     while (current->info.live && !was_interrupted(NULL) &&
            !pxl_source_wait(current->source, GLANCE)) {
         look_at_source(self, current);
         if (current->info.offline && !pxl_source_wait(current->source, 0))
             go_offline(self, "the camera has gone; check its cable");
-        else if (now() > deadline)
+        else if (pxl_seconds() > deadline)
             go_offline(self, "it sends no frames; check its signal");
     }
     const pxl_status status = pxl_source_read(current->source, frame);
@@ -174,7 +173,7 @@ static bool await_turn(const player *self, pass *current, const pxl_frame *frame
 {
     pxl_frame_info info = {.struct_size = sizeof info};
     pxl_frame_describe(frame, &info);
-    const double time = now();
+    const double time = pxl_seconds();
     const double lateness = time - (current->origin + info.time);
     /* With no frame behind it, it is the pipe's writer that is late, and there is no catching up.
      */
@@ -195,10 +194,10 @@ static bool await_turn(const player *self, pass *current, const pxl_frame *frame
 
 static pxl_status show(player *self, pass *current, pxl_frame *frame)
 {
-    const double start = now();
+    const double start = pxl_seconds();
     TRY(pxl_sink_write(self->sink, frame));
     TRY(pxl_sink_flush(self->sink));
-    current->last_shown = now();
+    current->last_shown = pxl_seconds();
 
     /* The sink counts from when a frame was read. That rightly includes a live frame's wait in the
      * source, but a recording's frames are read early. */
@@ -263,7 +262,7 @@ static bool prepare_next_pass(player *self, pass *ended, bool was_whole)
     const bool ends_by_nature = (ended->is_recording && !self->is_pipe) || is_standard_input;
     if (!was_whole || ended->frames == 0 || !(ends_by_nature || was_cut_as_asked)) {
         go_offline(self, ended->trouble != PXL_OK ? ended->reason : "the input has ended");
-        sleep_until(now() + RETRY_AFTER);
+        sleep_until(pxl_seconds() + RETRY_AFTER);
         return true;
     }
     if (ended->trouble != PXL_OK)

@@ -2,6 +2,7 @@
 #include "http.h"
 
 #include "base/checked.h"
+#include "base/platform.h"
 #include "figures.h"
 #include "report.h"
 #include "viewer.h"
@@ -70,13 +71,13 @@ static answer give_snapshot(const request *asked)
 {
     board *shown = asked->server->board;
     bookmark place = {.first = asked->first, .count = 1};
-    const double deadline = now() + SNAPSHOT_SECONDS;
+    const double deadline = pxl_seconds() + SNAPSHOT_SECONDS;
     stream_figures stream;
     picture *newest;
     do {
         read_figures(shown, asked->first, &stream);
         newest = await_picture(shown, &place, 0.1);
-    } while (!newest && stream.state == STREAM_STARTING && now() < deadline &&
+    } while (!newest && stream.state == STREAM_STARTING && pxl_seconds() < deadline &&
              !board_is_closed(shown));
     if (!newest)
         return refuse(MHD_HTTP_SERVICE_UNAVAILABLE,
@@ -95,8 +96,9 @@ static answer give_figures(http_server *server, void (*write)(FILE *, const serv
     FILE *file = open_memstream(&text, &size);
     if (!file)
         return grant(NULL);
-    write(file, &(server_figures){server->board, &server->device, now() - server->started_at,
-                                  atomic_load(&server->viewers)});
+    write(file,
+          &(server_figures){server->board, &server->device, pxl_seconds() - server->started_at,
+                            atomic_load(&server->viewers)});
     const bool is_whole = !ferror(file);
     struct MHD_Response *response = NULL;
     if (fclose(file) == 0 && is_whole)
@@ -240,7 +242,7 @@ static enum MHD_Result on_request(void *user, struct MHD_Connection *connection,
 
 pxl_status start_http(http_server *self, int listener)
 {
-    self->started_at = now();
+    self->started_at = pxl_seconds();
     self->daemon =
         mhd.start_daemon(MHD_USE_THREAD_PER_CONNECTION | MHD_USE_POLL_INTERNAL_THREAD | MHD_USE_ITC,
                          0, NULL, NULL, on_request, self, MHD_OPTION_LISTEN_SOCKET, listener,

@@ -18,17 +18,6 @@ bool pxl_same_shape(const pxl_image_desc *a, const pxl_image_desc *b)
     return a->width == b->width && a->height == b->height && a->format == b->format;
 }
 
-uint64_t pxl_pixel_bytes(const pxl_image_desc *layout)
-{
-    uint64_t bytes = 0;
-    for (unsigned plane = 0; plane < PXL_MAX_PLANES; plane++) {
-        const uint64_t row_bytes = pxl_format_row_bytes(layout->format, plane, layout->width);
-        const uint64_t rows = pxl_format_rows(layout->format, plane, layout->height);
-        bytes = pxl_add(bytes, pxl_multiply(row_bytes, rows));
-    }
-    return bytes;
-}
-
 static void destroy_frame(pxl_frame *frame)
 {
     if (!frame->image_is_borrowed)

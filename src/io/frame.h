@@ -4,6 +4,7 @@
 
 #include <pixlane/io.h>
 
+#include "base/pixel_bytes.h"
 #include "io/metadata.h"
 #include "io/path.h"
 
@@ -58,9 +59,6 @@ pxl_status pxl_frame_pool_take(pxl_frame_pool *pool, pxl_device *device,
 
 /* Whether two images have one size and format. */
 bool pxl_same_shape(const pxl_image_desc *a, const pxl_image_desc *b);
-
-/* The bytes of an image's pixels, without padding. */
-uint64_t pxl_pixel_bytes(const pxl_image_desc *layout);
 
 static inline uint8_t *pxl_row(const pxl_image_desc *layout, unsigned plane, uint64_t y)
 {
