@@ -1,0 +1,5 @@
+#include "ops/values/kernels/decode.h"
+#include "ops/values/kernels/map.h"
+#include "ops/values/kernels/recolor.h"
+#include "ops/values/kernels/tally.h"
+#include "ops/values/kernels/weave.h"

@@ -1,0 +1,1 @@
+pixlane_test(ops-values SOURCES values.c LIBRARIES pixlane-testing LABELS kernels)
