@@ -1,0 +1,3 @@
+#include "ops/linear/blur/across.h"
+#include "ops/linear/blur/down.h"
+#include "ops/linear/blur/plane.h"

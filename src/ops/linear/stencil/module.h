@@ -1,0 +1,2 @@
+#include "ops/linear/stencil/convolve.h"
+#include "ops/linear/stencil/slope.h"

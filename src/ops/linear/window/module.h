@@ -1,0 +1,2 @@
+#include "ops/linear/window/ball.h"
+#include "ops/linear/window/slide.h"
