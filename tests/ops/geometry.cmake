@@ -1,0 +1,1 @@
+pixlane_test(ops-geometry SOURCES geometry.c LIBRARIES pixlane-testing LABELS kernels)
