@@ -1,0 +1,145 @@
+/* One step of growing labels.
+ *
+ * Two planes of bits say which pixels had a label before the step and which have one after it. A
+ * lane finds the pixels that its word gains with a few shifts, and lists them; the group's lanes
+ * then share out the list, and only those pixels look at labels. They look only at pixels that had
+ * one before the step, so labels are written in place. */
+#ifndef PXL_OPS_LABELS_KERNELS_GROW_H
+#define PXL_OPS_LABELS_KERNELS_GROW_H
+
+#include "ops/labels/kernels/bits.h"
+#include "ops/labels/kernels/blocks.h"
+
+/* Copies u32 labels, without those outside the mask. Buffers: the labels, the mask and the result.
+ */
+KERNEL(plant_seeds, seed_params, KERNEL_MAX_LANES, 8)
+{
+    const sweep_block block = block_of(params.sweep, group);
+    FOR_EACH_QUAD(block, lanes, x, y) {
+        quad labels = load_quad(buffers.at[0] + place_in(params.from, x, y, block.z), SAMPLE_U32);
+        if (params.has_mask &&
+            (labels.bits[0] | labels.bits[1] | labels.bits[2] | labels.bits[3])) {
+            const quad mask =
+                load_quad(buffers.at[1] + place_in(params.mask, x, y, block.z), params.mask.type);
+            UNROLL
+            for (u32 i = 0; i < 4; i++)
+                labels.bits[i] = is_foreground(mask.bits[i], params.mask.type) ? labels.bits[i] : 0;
+        }
+        store_quad(buffers.at[2] + place_in(params.to, x, y, block.z), labels, SAMPLE_U32);
+    }
+}
+
+INLINE bool is_in_plane(const bit_plane plane, i32 y, i32 z)
+{
+    return (u32)y < plane.size[1] && (u32)z < plane.size[2];
+}
+
+INLINE u32 word_index(const bit_plane plane, i32 column, i32 y, i32 z)
+{
+    return ((u32)z * plane.size[1] + (u32)y) * plane.across + (u32)column;
+}
+
+/* How far this step reaches along x in the row at dy and dz: 1, 0, or -1 for not at all. */
+INLINE i32 reach_in_row(const grow_params params, const spot at, i32 dy, i32 dz)
+{
+    if (!is_in_plane(params.plane, at.y + dy, at.z + dz) || (!params.is_box && dy && dz))
+        return -1;
+    return params.is_box || (dy == 0 && dz == 0) ? params.reach[0] : 0;
+}
+
+/* The pixels of a word that have a labelled neighbour. */
+INLINE u32 reached_bits(const grow_params params, GLOBAL const u32 *taken, const spot at)
+{
+    u32 reached = 0;
+    for (i32 dz = -params.reach[2]; dz <= params.reach[2]; dz++) {
+        for (i32 dy = -params.reach[1]; dy <= params.reach[1]; dy++) {
+            const i32 reach = reach_in_row(params, at, dy, dz);
+            if (reach < 0)
+                continue;
+            GLOBAL const u32 *word = taken + word_index(params.plane, at.x, at.y + dy, at.z + dz);
+            const u32 left = reach && at.x > 0 ? word[-1] : 0;
+            const u32 right = reach && (u32)at.x + 1 < params.plane.across ? word[1] : 0;
+            reached |=
+                reach ? *word | funnel_left(*word, left, 1) | funnel_right(right, *word, 1) : *word;
+        }
+    }
+    return reached;
+}
+
+/* `at` counts pixels from the plane's start. */
+INLINE void take_largest(const grow_params params, GLOBAL u8 *labels, GLOBAL const u32 *taken,
+                         const spot at)
+{
+    const bit_plane plane = params.plane;
+    GLOBAL u8 *own = labels + place_in(params.labels, plane.from[0] + at.x, plane.from[1] + at.y,
+                                       plane.from[2] + at.z);
+    u32 largest = 0;
+    for (i32 dz = -params.reach[2]; dz <= params.reach[2]; dz++) {
+        for (i32 dy = -params.reach[1]; dy <= params.reach[1]; dy++) {
+            const i32 reach = reach_in_row(params, at, dy, dz);
+            GLOBAL const u32 *row =
+                taken + (reach < 0 ? 0 : word_index(plane, 0, at.y + dy, at.z + dz));
+            UNROLL
+            for (i32 dx = -1; dx <= 1; dx++) {
+                const u32 x = (u32)(at.x + dx);
+                if (dx * dx <= reach && x < plane.size[0] && row[x / 32] >> x % 32 & 1)
+                    largest =
+                        larger(largest, ((GLOBAL const u32 *)(own + dz * params.labels.slice_pitch +
+                                                              dy * params.labels.pitch))[dx]);
+            }
+        }
+    }
+    *(GLOBAL u32 *)own = largest;
+}
+
+/* Buffers: the stamps, the labels, the bits before and after, and the mask's bits. Group memory has
+ * two words, and then a u16 for each pixel of the block. */
+KERNEL(grow_step, grow_params, KERNEL_MAX_LANES, 6)
+{
+    SHARED u32 *is_active = (SHARED u32 *)shared;
+    SHARED u32 *gained_count = is_active + 1;
+    SHARED u16 *gained = (SHARED u16 *)(is_active + 2);
+    GLOBAL const u32 *taken = (GLOBAL const u32 *)buffers.at[2];
+    const bit_plane plane = params.plane;
+    FOR_EACH_LANE(lane, smaller(lanes, 1)) {
+        /* A box step may gain what the diamond step before it could not. */
+        if (lane == 0) {
+            *is_active = is_awake(params.blocks, buffers.at[0], group, 2);
+            *gained_count = 0;
+        }
+    }
+    group_barrier();
+    const u32 words = *is_active ? 1 << GROW_BLOCK_SHIFT : 0;
+    const spot block = block_position(params.blocks, group);
+    FOR_EACH_LANE(lane, smaller(lanes, words)) {
+        for (u32 nth = lane; nth < words; nth += lanes) {
+            const spot at = element_of(params.blocks, block, nth);
+            if ((u32)at.x >= plane.across || !is_in_plane(plane, at.y, at.z))
+                continue;
+            const u32 index = word_index(plane, at.x, at.y, at.z);
+            const u32 left = plane.size[0] - 32 * (u32)at.x;
+            const u32 inside = params.has_mask ? ((GLOBAL const u32 *)buffers.at[4])[index]
+                               : left < 32     ? (1U << left) - 1
+                                               : 0xffffffffU;
+            const u32 open = inside & ~taken[index];
+            u32 gains = open ? open & reached_bits(params, taken, at) : 0;
+            ((GLOBAL u32 *)buffers.at[3])[index] = taken[index] | gains;
+            for (u32 place = gains ? shared_take(gained_count, count_ones(gains)) : 0; gains;
+                 gains &= gains - 1)
+                gained[place++] = (u16)(nth * 32 + highest_bit(lowest_one(gains)));
+        }
+    }
+    group_barrier();
+    const u32 count = *gained_count;
+    FOR_EACH_LANE(lane, count ? lanes : 0) {
+        for (u32 i = lane; i < count; i += lanes) {
+            spot at = element_of(params.blocks, block, gained[i] / 32U);
+            at.x = 32 * at.x + gained[i] % 32;
+            take_largest(params, buffers.at[1], taken, at);
+        }
+        if (count)
+            wake_around(params.blocks, buffers.at[0], block, lane);
+    }
+}
+
+#endif

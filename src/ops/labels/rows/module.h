@@ -1,0 +1,4 @@
+/* Labelling and the watershed, for the CPU. */
+#include "ops/labels/rows/bands.h"
+#include "ops/labels/rows/flood.h"
+#include "ops/labels/rows/pixels.h"

@@ -1,0 +1,4 @@
+target_sources(pixlane-objects PRIVATE
+  ops/masks/family.c
+  ops/masks/methods.c
+  ops/masks/threshold.c)
