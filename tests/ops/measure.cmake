@@ -1,0 +1,1 @@
+pixlane_test(ops-measure SOURCES measure.c LIBRARIES pixlane-testing LABELS kernels threads)
