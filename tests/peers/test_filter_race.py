@@ -1,0 +1,31 @@
+"""The filter race runs, on small images, and would notice a wrong result."""
+
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from binding import ROOT
+
+pytest.importorskip("cv2")
+
+
+def test_every_case_is_timed_and_agrees(tmp_path):
+    words = [ROOT / "bench/filter_peers.py", "--device", "cpu", "--shrink", "32", "--json", "times"]
+    result = subprocess.run([sys.executable, *words], cwd=tmp_path, capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    times = json.loads((tmp_path / "times").read_text())
+    assert all(row["cpu"] > 0 for row in times.values())
+    assert list(times["gaussian-2"]) == ["cpu", "copy", "SciPy", "OpenCV"]
+
+
+def test_labels_may_differ_only_in_their_numbers(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    from filter_cases import CASES, agree
+
+    case = next(case for case in CASES if case.name == "label")
+    ours = np.array([[1, 1, 0, 2, 0, 3]])
+    assert agree(case, ours, np.array([[7, 7, 0, 1, 0, 2]]))
+    assert not agree(case, ours, np.array([[1, 1, 0, 2, 0, 2]]))
+    assert not agree(case, ours, np.array([[1, 4, 0, 2, 0, 3]]))

@@ -1,0 +1,339 @@
+"""Steps between files. tifffile and Pillow write the inputs and read the outputs, and Python's own
+parsers read the tables."""
+
+import csv
+import io
+import json
+import os
+import signal
+import struct
+import subprocess
+import time
+
+import numpy as np
+import pytest
+import tifffile
+from binding import BUILD
+from PIL import Image
+from scipy import ndimage
+
+ENVIRONMENT = {"PIXLANE_DEVICE": "cpu", **os.environ}
+
+
+@pytest.fixture
+def hyperstack(tmp_path, rng):
+    """In in.tif, with the axes TZCYX."""
+    data = rng.integers(100, 4000, (2, 4, 3, 21, 35), np.uint16)
+    about = {"axes": "TZCYX", "unit": "um", "spacing": 2.0}
+    tifffile.imwrite(tmp_path / "in.tif", data, imagej=True, resolution=(4, 4), metadata=about)
+    return data
+
+
+@pytest.fixture
+def run(pixlane):
+    return lambda line, **options: pixlane("run", *line.split(), **options)
+
+
+def rows_of(text):
+    return list(csv.DictReader(io.StringIO(text, newline="")))
+
+
+def test_the_summary_names_the_channel_and_lists_the_outputs(run, hyperstack):
+    said = run("in.tif --channel 1 -o a.tif -o b.tif -o c.tif").stderr
+    assert "(35x21x4 gray16le, channel 1 of 3) to a.tif, b.tif and c.tif: " in said
+
+
+def test_slips_on_the_way_to_a_table_get_a_hint(run, hyperstack):
+    def said(steps, status=0):
+        return run(f"in.tif --channel 0 -f {steps} -o a.csv", status=status).stderr
+
+    assert "-f measure" in said("label", 2)
+    for name in ("c1", "input", "raw"):
+        assert f"did you mean @{name}?" in said(f"add:1,as=raw -f measure:intensity={name}", 2)
+    assert "./c1: cannot open it" in said("measure:intensity=./c1", 1)
+    assert said("divide:16 -f measure").count("does not look like labels") == 1
+    assert said("threshold:3900 -f measure").count("put 'label' first") == 1
+    assert "warning" not in said("threshold:3900 -f label -f measure")
+    assert "warning" not in said("threshold:3900 -f label -f add:1 -f subtract:1 -f measure")
+
+
+def test_a_generous_least_memory_says_so_beside_jpeg_too(run, hyperstack):
+    # On a GPU, so little memory is refused sooner, when the encoder is made.
+    line = "in.tif --device cpu --channel 0 --memory 1K -f label -o"
+    assert "K) to be sure" in run(f"{line} a.tif", status=1).stderr
+    assert "K) to be sure" in run(f"{line} %d.jpg", status=1).stderr
+
+
+def test_steps_run_on_each_channel_and_outputs_lie_between_them(run, tmp_path, hyperstack):
+    said = run("in.tif -o a.tif -f maximum:1 -o b.tif -o c.tif -f project -o d.tif")
+    assert "2 frames (35x21x4 gray16le, 3 channels)" in said.stderr
+    largest = ndimage.maximum_filter(hyperstack, (1, 3, 1, 3, 3), mode="nearest")
+    for name, expected in zip("abcd", (hyperstack, largest, largest, largest.max(1)), strict=True):
+        assert np.array_equal(tifffile.imread(tmp_path / f"{name}.tif"), expected)
+
+
+def test_per_slice_keeps_slices_apart_and_their_spacing(run, tmp_path, hyperstack):
+    run("in.tif --per-slice -f maximum:1 -f subtract:with=@c0 -o out.tif")
+    largest = ndimage.maximum_filter(hyperstack, (1, 1, 1, 3, 3), mode="nearest").astype(int)
+    with tifffile.TiffFile(tmp_path / "out.tif") as file:
+        assert np.array_equal(file.asarray(), np.maximum(largest - hyperstack[:, :, :1], 0))
+        assert file.imagej_metadata["spacing"] == 2
+
+
+def test_a_chosen_channel_keeps_its_number_and_sees_the_others(run, tmp_path, hyperstack):
+    run("in.tif --channel 2 -o a{channel}.tif -f add:with=@c1 -o b{channel}.tif")
+    assert np.array_equal(tifffile.imread(tmp_path / "a2.tif"), hyperstack[:, :, 2])
+    assert np.array_equal(tifffile.imread(tmp_path / "b2.tif"), hyperstack[:, :, 1:].sum(2))
+    assert "no channel 3" in run("in.tif --channel 3 -o x.tif", status=2).stderr
+    assert "no @c3" in run("in.tif -f add:@c3 -o x.tif", status=2).stderr
+    assert not (tmp_path / "x.tif").exists()
+
+
+def test_each_channel_gets_files_of_its_own(run, tmp_path, hyperstack):
+    run("in.tif -f add:1 -o c{channel}.tif -o c{channel}_%d.png")
+    for channel in range(3):
+        expected = hyperstack[:, :, channel] + 1
+        assert np.array_equal(tifffile.imread(tmp_path / f"c{channel}.tif"), expected)
+        pictures = [np.asarray(Image.open(tmp_path / f"c{channel}_{n + 1}.png")) for n in range(8)]
+        assert np.array_equal(pictures, expected.reshape(8, 21, 35))
+
+
+def test_a_file_serves_each_channel_with_its_own_or_its_only(run, tmp_path, hyperstack):
+    tifffile.imwrite(tmp_path / "all.tif", hyperstack[0], imagej=True, metadata={"axes": "ZCYX"})
+    tifffile.imwrite(tmp_path / "in_flat.tif", hyperstack[1, 0, 0])
+    run("in.tif --per-slice -f add:all.tif -f add:{name}_flat.tif -o out.tif")
+    expected = hyperstack + hyperstack[0] + hyperstack[1, 0, 0]
+    assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), expected)
+    assert "several frames" in run("in.tif -f add:in.tif -o x.tif", status=1).stderr
+
+
+def test_a_table_says_whose_each_row_is(run, tmp_path, hyperstack):
+    said = run("in.tif --per-slice -f statistics -o csv:- -o a.json -o {channel}.csv")
+    rows = rows_of(said.stdout)
+    assert list(rows[0])[-3:] == ["frame", "channel", "slice"]
+    places = [(int(r["frame"]), int(r["channel"]), int(r["slice"])) for r in rows]
+    assert places == list(np.ndindex(2, 3, 4))
+    for row, (frame, channel, depth) in zip(rows, places, strict=True):
+        assert float(row["mean"]) == pytest.approx(hyperstack[frame, depth, channel].mean(), 1e-12)
+    as_json = json.loads((tmp_path / "a.json").read_text())
+    assert as_json == [{name: float(cell) for name, cell in row.items()} for row in rows]
+    of_one = [row for row in rows if row.pop("channel") == "1"]
+    assert rows_of((tmp_path / "1.csv").read_text()) == of_one
+
+
+def test_physical_sizes_say_their_unit(run, tmp_path):
+    ones = np.ones((4, 4), np.uint8)
+    tifffile.imwrite(tmp_path / "0.tif", ones)
+    for name, (per_unit, unit) in enumerate([(2, "um"), (0.002, "nm"), (1, "=1+1")], 1):
+        about = {"resolution": (per_unit, per_unit), "metadata": {"unit": unit}}
+        tifffile.imwrite(tmp_path / f"{name}.tif", ones, imagej=True, **about)
+    rows = rows_of(run("0.tif 1.tif 2.tif 3.tif -f measure -o csv:- -o a.json").stdout)
+    sizes = [(row["physical_area"], row["unit"]) for row in rows]
+    assert sizes == [("", ""), ("4", "um"), ("4000000", "nm"), ("16", "'=1+1")]
+    as_json = json.loads((tmp_path / "a.json").read_text())
+    assert [row["unit"] for row in as_json] == [None, "um", "nm", "=1+1"]
+    assert "unit" not in run("0.tif -f measure -o csv:-").stdout
+
+
+@pytest.mark.parametrize("memory", ["1G", "2M"])
+@pytest.mark.parametrize(
+    "narrowing",
+    [
+        "relabel:type=u8",
+        "convert:type=u8",
+        "convert:format=gray",
+        "mask:with=@input,type=u8",
+        "maximum:0,type=u8",
+        "resize:factor=1,interpolation=nearest,type=u8",
+        "translate:0,interpolation=nearest,type=u8",
+        "statistics:type=u8 -o a.csv -f flip:x -f flip:x",
+    ],
+)
+def test_labels_are_narrowed_only_if_they_fit(run, tmp_path, narrowing, memory):
+    dots = np.zeros((1024, 1024), np.uint8)
+    dots[::64, ::64] = 1
+    tifffile.imwrite(tmp_path / "256.tif", dots)
+    dots[0, 0] = 0
+    tifffile.imwrite(tmp_path / "255.tif", dots)
+    steps = f"--memory {memory} -f label -f {narrowing} -o out.tif"
+    assert "there is a label 256, and u8 holds 0 to 255" in run(f"256.tif {steps}", status=1).stderr
+    assert not (tmp_path / "out.tif").exists()
+    run(f"255.tif {steps}")
+    got = tifffile.imread(tmp_path / "out.tif")
+    assert got.dtype == np.uint8
+    assert np.array_equal(got, ndimage.label(dots)[0])
+
+
+def test_only_the_labels_that_are_left_must_fit(run, tmp_path):
+    dots = np.zeros((40, 40), np.uint8)
+    dots[::2, ::2] = 1
+    tifffile.imwrite(tmp_path / "in.tif", dots)
+    tifffile.imwrite(tmp_path / "top.tif", (np.indices(dots.shape)[0] < 10).astype(np.uint8))
+    run("in.tif -f label -f mask:top.tif,type=u8 -o a.tif")
+    run("in.tif -f label -f rescale:type=u8 -o b.tif")
+    assert tifffile.imread(tmp_path / "a.tif").max() == 100
+    assert tifffile.imread(tmp_path / "b.tif").max() == 255
+
+
+def write_folder(folder, rng):
+    """a.tif, b.tif and c.tif, of three frames each."""
+    folder.mkdir()
+    data = {name: rng.integers(0, 200, (3, 40, 40), np.uint8) for name in "abc"}
+    for name, frames in data.items():
+        about = {"imagej": True, "metadata": {"axes": "TYX"}, "compression": "zlib"}
+        tifffile.imwrite(folder / f"{name}.tif", frames, **about)
+    return data
+
+
+def damage_last_page(path):
+    with tifffile.TiffFile(path) as file:
+        offset = file.pages[-1].dataoffsets[-1]
+    with path.open("r+b") as file:
+        file.seek(offset)
+        file.write(b"\xff" * 20)
+
+
+@pytest.mark.parametrize("bad", "abc")
+@pytest.mark.parametrize("every", [1, 2])
+def test_no_output_holds_a_part_of_a_damaged_file(run, tmp_path, rng, bad, every):
+    data = write_folder(tmp_path / "in", rng)
+    damage_last_page(tmp_path / "in" / f"{bad}.tif")
+    images = "-o o/{name}.tif -o o/{name}_{channel}.y4m -o o/all.tif -o o/all{channel}.raw"
+    tables = "-f statistics -o o/{name}.csv -o o/all.csv -o csv:-"
+    said = run(f"in --every {every} {images} {tables}", status=1)
+    good = [name for name in "abc" if name != bad]
+    expected = {f"{name}{end}" for name in good for end in (".tif", "_0.y4m", ".csv")}
+    assert set(os.listdir(tmp_path / "o")) == expected | {"all.csv"}
+    assert f"o/all.tif was not written, since it would lack in/{bad}.tif" in said.stderr
+    assert "o/all.csv has no rows for the 1 file of in that failed" in said.stderr
+    sources = []
+    for name in good:
+        chosen = data[name]["abc".index(name) % every :: every]
+        assert np.array_equal(tifffile.imread(tmp_path / "o" / f"{name}.tif"), chosen.squeeze())
+        sources += [f"in/{name}.tif"] * len(chosen)
+    assert [row["source"] for row in rows_of(said.stdout)] == sources
+    assert (tmp_path / "o/all.csv").read_text() == said.stdout
+
+
+def test_the_summary_counts_the_rows_that_a_failed_folder_kept(run, tmp_path, rng):
+    write_folder(tmp_path / "in", rng)
+    damage_last_page(tmp_path / "in/b.tif")
+    said = run("in in/a.tif -f statistics -o csv:-", status=1)
+    assert len(rows_of(said.stdout)) == 9 and " 9 rows" in said.stderr
+
+
+@pytest.mark.parametrize("steps", ["", "-f add:0"])
+def test_damage_in_a_stack_too_large_to_load_spares_the_other_files(run, tmp_path, steps):
+    (tmp_path / "in").mkdir()
+    for value, name in enumerate("abc"):
+        stack = np.full((17, 1024, 1024), value, np.uint8)
+        tifffile.imwrite(tmp_path / "in" / f"{name}.tif", stack, compression="zlib")
+    damage_last_page(tmp_path / "in/b.tif")
+    said = run(f"in --memory 8M {steps} -o o/{{name}}.tif", status=1)
+    assert said.stderr.startswith("pixlane: in/b.tif: it is a damaged TIFF")
+    assert sorted(os.listdir(tmp_path / "o")) == ["a.tif", "c.tif"]
+    assert np.array_equal(tifffile.imread(tmp_path / "o/c.tif"), stack)
+
+
+def test_a_file_that_does_not_suit_the_steps_or_an_output_spares_the_others(run, tmp_path, rng):
+    data = write_folder(tmp_path / "in", rng)
+    tifffile.imwrite(tmp_path / "in/b.tif", data["b"][:, :9], imagej=True, metadata={"axes": "TYX"})
+    said = run("in -f crop:20x20 -o o/{name}.tif -o o/{frame}.jpg -f statistics -o a.csv", status=1)
+    assert said.stderr.count("pixlane: in/b.tif: crop: ") == 1
+    assert set(os.listdir(tmp_path / "o")) == {"a.tif", "c.tif", *(f"{n}.jpg" for n in "012678")}
+    assert np.array_equal(tifffile.imread(tmp_path / "o/c.tif"), data["c"][:, :20, :20])
+    assert [row["frame"] for row in rows_of((tmp_path / "a.csv").read_text())] == list("012678")
+
+    for name, shape in zip("abc", [(9, 9), (2, 9, 9), (9, 9)], strict=True):
+        tifffile.imwrite(tmp_path / "in" / f"{name}.tif", np.zeros(shape, np.uint8))
+    assert "in/b.tif: there are 2 slices" in run("in -o p/{name}.png", status=1).stderr
+    assert sorted(os.listdir(tmp_path / "p")) == ["a.png", "c.png"]
+
+
+def test_a_file_name_in_a_cell_stays_text_and_names_its_file(pixlane, tmp_path):
+    names = [
+        "=1+1.png",
+        "+a.png",
+        "-a.png",
+        "@a.png",
+        "0012",
+        "1.5",
+        'a,"b".png',
+        "a\nb.png",
+        "é.png",
+    ]
+    for value, name in enumerate(names):
+        Image.new("L", (3, 3), value).save(tmp_path / name, "PNG")
+    said = pixlane("run", "-f", "statistics", "-o", "csv:-", "-o", "a.json", "--", *names)
+    sources = [row["source"] for row in rows_of(said.stdout)]
+    assert sources == [f"./{name}" for name in names[:6]] + names[6:]
+    assert [row["source"] for row in json.loads((tmp_path / "a.json").read_text())] == names
+
+
+def test_exif_follows_a_crop_and_keeps_nothing_of_what_was_cut(run, tmp_path):
+    first = struct.pack("<HHHIII", 1, 0x8769, 4, 1, 26, 56)
+    sides = struct.pack("<HHHIIHHIII", 2, 0xA002, 3, 1, 400, 0xA003, 3, 1, 40, 0)
+    second = struct.pack("<HHHIIHHIII", 2, 0x201, 4, 1, 86, 0x202, 4, 1, 9, 0)
+    exif = b"Exif\0\0II*\0\x08\0\0\0" + first + sides + second + b"thumbnail"
+    Image.new("RGB", (400, 40)).save(tmp_path / "in.jpg", exif=exif)
+    run("in.jpg --metadata all -o same.jpg -f crop:300x20 -o out.jpg")
+    assert exif in (tmp_path / "same.jpg").read_bytes()
+    assert b"thumbnail" not in (tmp_path / "out.jpg").read_bytes()
+    assert Image.open(tmp_path / "out.jpg").getexif().get_ifd(0x8769) == {0xA002: 300, 0xA003: 20}
+
+
+def peak_kilobytes(words, folder):
+    """A child's peak starts at its parent's size, so a small parent is put in between."""
+    if not os.path.exists("/usr/bin/time"):
+        pytest.skip("GNU time is missing")
+    timed = ["/usr/bin/time", "-f", "%M", "-o", "peak", *words]
+    subprocess.run(timed, cwd=folder, env={**ENVIRONMENT, "PIXLANE_DEVICE": "cpu"}, check=True)
+    return int((folder / "peak").read_text())
+
+
+def test_a_large_stack_goes_from_file_to_file(tmp_path, rng):
+    data = np.tile(rng.integers(0, 4000, (8, 2, 512, 512), np.uint16), (16, 1, 1, 1))
+    tifffile.imwrite(tmp_path / "in.tif", data, imagej=True, metadata={"axes": "ZCYX"})
+    outputs = "-f add:1 -o a.tif -f add:1 -o b{channel}.tif -f add:1 -o c.raw -o c.tif"
+    words = [BUILD / "pixlane", "run", "in.tif", "--memory", "8M", *outputs.split()]
+    assert peak_kilobytes(words, tmp_path) * 1024 < data.nbytes / 2
+    assert np.array_equal(tifffile.imread(tmp_path / "a.tif"), data + 1)
+    assert np.array_equal(tifffile.imread(tmp_path / "b1.tif"), data[:, 1] + 2)
+    assert np.array_equal(tifffile.imread(tmp_path / "c.tif"), data + 3)
+    assert np.array_equal(np.fromfile(tmp_path / "c.raw", np.uint16), data.ravel() + 3)
+
+
+def test_the_example_blurs_as_scipy_does(tmp_path, rng):
+    data = rng.random((36, 500, 500), np.float32)
+    tifffile.imwrite(tmp_path / "in.tif", data)
+    subprocess.run(
+        [BUILD / "big_blur", "in.tif", "out.tif"], cwd=tmp_path, env=ENVIRONMENT, check=True
+    )
+    expected = ndimage.gaussian_filter(data, 2, mode="nearest")
+    assert np.abs(tifffile.imread(tmp_path / "out.tif") - expected).max() < 1e-5
+
+
+def test_ctrl_c_stops_within_a_frame_and_leaves_nothing(tmp_path, rng):
+    tifffile.imwrite(tmp_path / "in.tif", rng.random((64, 512, 512), np.float32))
+    steps = ["-f", "median:4x4"] * 40
+    words = [BUILD / "pixlane", "run", "in.tif", "--memory", "64M", *steps, "-o", "out.tif"]
+    with subprocess.Popen(words, cwd=tmp_path, env=ENVIRONMENT, stderr=subprocess.PIPE) as child:
+        while len(os.listdir(tmp_path)) == 1 and child.poll() is None:
+            time.sleep(0.01)
+        child.send_signal(signal.SIGINT)
+        assert b"interrupted" in child.stderr.read()
+    assert child.returncode == -signal.SIGINT
+    assert os.listdir(tmp_path) == ["in.tif"]
+
+
+def test_ops_describes_steps_that_run_takes(pixlane):
+    operations = json.loads(pixlane("ops", "--json").stdout)
+    listing = pixlane("ops").stdout
+    for operation in operations:
+        assert f"\n  {operation['name']} " in listing
+        assert json.loads(pixlane("ops", operation["name"], "--json").stdout) == operation
+        text = pixlane("ops", operation["name"]).stdout
+        assert all(f"\n  {option['name']}=" in text for option in operation["options"])
+        output = "a.csv" if operation["result"] == "table" else "a.tif"
+        said = pixlane("run", "absent.tif", "-f", operation["example"], "-o", output, status=1)
+        assert "absent.tif" in said.stderr
