@@ -7,23 +7,32 @@ add_executable(pixlane-cli
   bench/bench.c
   bench/bus.c
   bench/cameras.c
+  bench/filters.c
   bench/ingest.c
   bench/jpeg.c
+  bench/noise.c
+  bench/trial.c
+  bench/verify.c
   camera_info.c
   claims.c
   devices.c
   doctor/backends.c
   doctor/doctor.c
+  doctor/egl.c
   doctor/findings.c
   doctor/system.c
   doctor/vendors.c
   drivers.c
+  figures.c
   help.c
   info.c
   interrupt.c
+  look_ahead.c
   main.c
+  ops.c
   run.c
   stats.c
+  steps.c
   stream.c
   summary.c
   workers.c)
@@ -31,3 +40,4 @@ target_link_libraries(pixlane-cli PRIVATE pixlane-cli-parsers pixlane-io)
 set_target_properties(pixlane-cli PROPERTIES OUTPUT_NAME pixlane)
 
 add_subdirectory(serve)
+add_subdirectory(shell)

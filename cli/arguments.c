@@ -52,12 +52,14 @@ void clear_arguments(arguments *parsed)
     *parsed = (arguments){0};
 }
 
-static const option *find_option(const char *name)
+/* Of two with one name, the one that `command` takes. */
+static const option *find_option(const char *name, unsigned command)
 {
+    const option *found = NULL;
     for (const option *each = option_table; each->name; each++)
-        if (strcmp(name, each->name) == 0)
-            return each;
-    return NULL;
+        if (strcmp(name, each->name) == 0 && (!found || (each->commands & command)))
+            found = each;
+    return found;
 }
 
 static const option *find_letter(const char *word)
@@ -107,20 +109,34 @@ static const char *take_waiting(const char **waiting)
     return text;
 }
 
+static pxl_status add_step(arguments *parsed, const char *step)
+{
+    if (parsed->step_count == PXL_PIPELINE_MAX_STEPS)
+        return WRONG_CALL("a run takes at most %d steps", PXL_PIPELINE_MAX_STEPS);
+    parsed->steps[parsed->step_count++] = step;
+    return PXL_OK;
+}
+
+static pxl_status add_output(arguments *parsed, const char *name, const char *own_options)
+{
+    TRY(add_endpoint(&parsed->outputs, name, own_options));
+    parsed->outputs.items[parsed->outputs.count - 1].steps_before = parsed->step_count;
+    return PXL_OK;
+}
+
 static pxl_status apply_option(parser *self, const option *which, const char *value)
 {
     arguments *parsed = self->parsed;
-    if (which->role == ROLE_STEP)
-        return WRONG_CALL("this version has no processing steps, channels or stacks, so it does "
-                          "not take -f, --channel or --per-slice");
     if (which->role == ROLE_SETTING) {
         TRY(note_once(which, &self->seen));
         return set_option(which, value, &parsed->global);
     }
     if (!value)
         return WRONG_CALL("--%s needs a value: %s", which->name, which->value);
+    if (which->role == ROLE_STEP)
+        return add_step(parsed, value);
     if (which->role == ROLE_OUTPUT)
-        return add_endpoint(&parsed->outputs, value, take_waiting(&self->output_options));
+        return add_output(parsed, value, take_waiting(&self->output_options));
     if (which->role == ROLE_INPUT_LIST) {
         TRY(note_once(which, &self->seen));
         parsed->input_list = value;
@@ -138,7 +154,7 @@ static pxl_status parse_option(parser *self, const char *word)
     const size_t length = strcspn(start, "=");
     char name[LONGEST_NAME];
     snprintf(name, sizeof name, "%.*s", (int)length, start);
-    const option *which = is_long ? find_option(name) : find_letter(word);
+    const option *which = is_long ? find_option(name, self->command) : find_letter(word);
     if (!which) {
         const char *nearest = nearest_option(name, self->command, SCOPE_GLOBAL);
         if (nearest)
@@ -181,7 +197,7 @@ static pxl_status apply_own_option(char *pair, unsigned command, option_scope sc
     char *value = strchr(pair, '=');
     if (value)
         *value++ = '\0';
-    const option *which = find_option(pair);
+    const option *which = find_option(pair, command);
     const char *side = scope == SCOPE_INPUT ? "input" : "output";
     if (!which || which->scope != scope || !(which->commands & command)) {
         const char *nearest = which ? NULL : nearest_option(pair, command, scope);

@@ -4,11 +4,14 @@
 
 #include "options.h"
 
+#include <pixlane/pipeline.h>
+
 /* An input or an output. */
 typedef struct endpoint {
     char *name;
     const char *own_options; /* the text of its --input-options or --output-options, or null */
     settings settings;       /* the global ones, then its own */
+    size_t steps_before;     /* an output is the result of this many steps */
 } endpoint;
 
 typedef struct endpoint_list {
@@ -21,7 +24,9 @@ typedef struct arguments {
     settings global;
     endpoint_list inputs;
     endpoint_list outputs;
-    const char *input_list; /* the file of --inputs-from, or null */
+    const char *input_list;                    /* the file of --inputs-from, or null */
+    const char *steps[PXL_PIPELINE_MAX_STEPS]; /* as they were written after -f, unchecked */
+    size_t step_count;
 } arguments;
 
 /* `words` ends with a null and must outlive the result. Clear that even after a failure. `command`

@@ -50,8 +50,8 @@ typedef struct table {
 
 static void print_size(const pxl_camera_mode *mode)
 {
-    if (mode->least_width != mode->width || mode->least_height != mode->height)
-        printf("%" PRIu64 "x%" PRIu64 " to ", mode->least_width, mode->least_height);
+    if (mode->min_width != mode->width || mode->min_height != mode->height)
+        printf("%" PRIu64 "x%" PRIu64 " to ", mode->min_width, mode->min_height);
     if (mode->width)
         printf("%" PRIu64 "x%" PRIu64, mode->width, mode->height);
     else
@@ -86,8 +86,8 @@ static pxl_status print_mode(void *user, const pxl_camera_mode *mode)
     }
     if (mode->frame_rate > 0) {
         printf("%s", continues ? ", " : " at ");
-        if (mode->least_frame_rate != mode->frame_rate)
-            printf("%.4g to ", mode->least_frame_rate);
+        if (mode->min_frame_rate != mode->frame_rate)
+            printf("%.4g to ", mode->min_frame_rate);
         printf("%.4g", mode->frame_rate);
     }
     self->last = *mode;
@@ -158,9 +158,9 @@ static pxl_status print_json_mode(void *user, const pxl_camera_mode *mode)
     printf("%s\n    {\"code\": ", (*count)++ ? "," : "");
     print_json_text(mode->code);
     print_mode_fields(mode);
-    print_number_field("least_width", (double)mode->least_width);
-    print_number_field("least_height", (double)mode->least_height);
-    print_number_field("least_fps", mode->least_frame_rate);
+    print_number_field("min_width", (double)mode->min_width);
+    print_number_field("min_height", (double)mode->min_height);
+    print_number_field("min_fps", mode->min_frame_rate);
     printf("}");
     return PXL_OK;
 }

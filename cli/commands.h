@@ -16,6 +16,7 @@ typedef struct command {
 extern const command run_command;
 extern const command serve_command;
 extern const command info_command;
+extern const command ops_command;
 extern const command devices_command;
 extern const command doctor_command;
 extern const command bench_command;

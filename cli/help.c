@@ -41,7 +41,8 @@ void print_help(const command *which)
 
 void print_overview(const command *const *commands)
 {
-    printf("pixlane turns frames into JPEG on a GPU or the CPU, with the same bytes on each.\n\n"
+    printf("pixlane filters frames and stacks on a GPU or the CPU, with the same bytes on each,\n"
+           "and writes JPEG, TIFF or tables.\n\n"
            "Usage:\n");
     for (const command *const *each = commands; *each; each++)
         printf("  pixlane %s %s\n      %s\n", (*each)->name, (*each)->usage, (*each)->summary);
@@ -49,7 +50,8 @@ void print_overview(const command *const *commands)
            "Examples:\n"
            "  pixlane run photo.png -o photo.jpg --quality 85 --optimize\n"
            "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%%04d.jpg\n"
-           "  pixlane run clip.mp4 -o out/%%04d.jpg\n"
+           "  pixlane run clip.mp4 -f resize:width=640 -o out/%%04d.jpg\n"
+           "  pixlane run stack.tif -f gaussian:sigma=2x2x1 -o smooth.tif --memory 512M\n"
            "  pixlane run test: -o test.jpg\n"
            "  pixlane serve test: clip.mp4\n\n"
            "'pixlane COMMAND --help' lists a command's options.\n"

@@ -25,6 +25,7 @@ typedef struct findings {
 } findings;
 
 static const char *const transfer_names[] = {"SDR", "PQ", "HLG"};
+static const char *const kind_names[] = {"intensity", "mask", "labels"};
 
 /* Clockwise, after any mirroring. */
 static const struct {
@@ -86,8 +87,10 @@ static pxl_status examine(const endpoint *input, findings *found)
     found->is_camera = pxl_is_camera(input->name);
     if (found->is_camera)
         return examine_camera(input->name, &found->camera);
-    const pxl_source_options options = source_options_of(&input->settings);
+    pxl_source_options options = source_options_of(&input->settings);
     pxl_source *source;
+    options.log = report_warnings;
+    options.external_above = 1; /* a TIFF's pixels need not be read */
     TRY(pxl_source_open(input->name, &options, &source));
     const pxl_status status = examine_source(input->name, source, found);
     pxl_source_close(&source);
@@ -129,6 +132,49 @@ static void print_how_stored(const pxl_frame_info *frame)
         printf(", turned %d degrees clockwise", turns[frame->stored_turn].degrees);
 }
 
+static bool is_tiff_or_stack(const findings *found)
+{
+    return strcmp(found->source.format, "tiff") == 0 || found->layout.depth > 1 ||
+           found->frame.channel_count > 1 || found->layout.pixel_size[0] > 0;
+}
+
+/* As tifffile names them, the slowest first. S is a pixel's colours. */
+static void spell_axes(const findings *found, char axes[8])
+{
+    snprintf(axes, 8, "%s%s%sYX%s", found->source.frame_count != 1 ? "T" : "",
+             found->layout.depth > 1 ? "Z" : "", found->frame.channel_count > 1 ? "C" : "",
+             pxl_format_describe(found->layout.format)->component_count > 1 ? "S" : "");
+}
+
+static void print_stack(const findings *found)
+{
+    const pxl_image_desc *layout = &found->layout;
+    char axes[8];
+    spell_axes(found, axes);
+    if (found->frame.channel_count > 1)
+        printf(", %" PRIu32 " channels", found->frame.channel_count);
+    printf(", axes %s, %s", axes,
+           pxl_sample_type_name(pxl_format_describe(layout->format)->sample_type));
+    if (layout->kind != PXL_KIND_INTENSITY)
+        printf(" %s", kind_names[layout->kind]);
+}
+
+static void print_pixel_size(const pxl_image_desc *layout)
+{
+    const double *sizes = layout->pixel_size;
+    if (sizes[0] == 0 && sizes[1] == 0 && sizes[2] == 0)
+        return;
+    printf(", pixel size ");
+    for (unsigned axis = 0; axis < (sizes[2] > 0 || layout->depth > 1 ? 3 : 2); axis++) {
+        printf("%s", axis > 0 ? "x" : "");
+        if (sizes[axis] > 0)
+            printf("%.6g", sizes[axis]);
+        else
+            printf("?");
+    }
+    printf("%s%s", *layout->unit ? " " : "", layout->unit);
+}
+
 static void print_text(const char *name, const findings *found)
 {
     const pxl_image_desc *layout = &found->layout;
@@ -136,7 +182,13 @@ static void print_text(const char *name, const findings *found)
     printf("%s: %s", input_label(name), found->source.format);
     if (*found->codec)
         printf(" (%s in %s)", found->codec, found->container);
-    printf(", %" PRIu64 "x%" PRIu64 " %s", layout->width, layout->height, format->name);
+    printf(", %" PRIu64 "x%" PRIu64, layout->width, layout->height);
+    if (layout->depth > 1)
+        printf("x%" PRIu64, layout->depth);
+    printf(" %s", format->name);
+    if (is_tiff_or_stack(found))
+        print_stack(found);
+    print_pixel_size(layout);
     if (format->model == PXL_MODEL_YUV || layout->range == PXL_RANGE_LIMITED)
         printf(", %s range%s", range_name(layout->range),
                found->frame.range_assumed ? " (assumed)" : "");
@@ -167,6 +219,30 @@ static void print_json_video(const findings *found)
            turns[frame->stored_turn].mirrored ? "true" : "false");
 }
 
+static void print_json_stack(const findings *found)
+{
+    const pxl_image_desc *layout = &found->layout;
+    char axes[8];
+    spell_axes(found, axes);
+    printf(", \"depth\": %" PRIu64 ", \"channels\": %" PRIu32
+           ", \"axes\": \"%s\", \"type\": \"%s\", \"kind\": \"%s\", \"pixel_size\": ",
+           layout->depth, found->frame.channel_count, axes,
+           pxl_sample_type_name(pxl_format_describe(layout->format)->sample_type),
+           kind_names[layout->kind]);
+    for (unsigned axis = 0; axis < 3; axis++) {
+        printf("%s", axis > 0 ? ", " : "[");
+        if (layout->pixel_size[axis] > 0)
+            printf("%.15g", layout->pixel_size[axis]);
+        else
+            printf("null");
+    }
+    printf("], \"unit\": ");
+    if (*layout->unit)
+        print_json_text(layout->unit);
+    else
+        printf("null");
+}
+
 static void print_json_fields(const findings *found)
 {
     const pxl_image_desc *layout = &found->layout;
@@ -192,6 +268,8 @@ static void print_json_fields(const findings *found)
     printf(", \"icc_profile_bytes\": %zu", found->frame.icc_profile.size);
     if (*found->codec)
         print_json_video(found);
+    if (is_tiff_or_stack(found))
+        print_json_stack(found);
 }
 
 /* `found` is null after a failure. */
@@ -240,9 +318,9 @@ const command info_command = {
     .bit = FOR_INFO,
     .run = info,
     .usage = "INPUT... [--json]",
-    .summary = "Show each input's format, size, colour and frames, or a camera's modes",
+    .summary = "Show each input's format, size, axes, type and calibration, or a camera's modes",
     .details = "Examples:\n"
-               "  pixlane info photo.jpg clip.mp4\n"
+               "  pixlane info photo.jpg clip.mp4 stack.tif\n"
                "  pixlane info /dev/video0\n"
                "  pixlane info frames.yuv --size 1920x1080 --format nv12 --json\n",
 };

@@ -4,6 +4,7 @@
 
 #include "arguments.h"
 #include "claims.h"
+#include "steps.h"
 
 #include <pixlane/upload.h>
 
@@ -12,8 +13,10 @@
 /* What became of one input. Only its worker writes it. */
 typedef struct stream_result {
     pxl_status status;
+    bool is_partial; /* a folder that was written without its failed files */
     uint64_t frames;
     uint64_t bytes; /* written, to all outputs */
+    uint64_t rows;  /* of tables */
     uint64_t pixel_bytes;
     uint64_t drops;
     double seconds;
@@ -22,6 +25,7 @@ typedef struct stream_result {
     double max_latency;
     double display_low;
     double display_high;
+    bool has_other_ranges;  /* in other outputs or channels */
     pxl_upload_path upload; /* of the last frame */
     char *upload_reason;    /* a copy, since a lent image takes its own with it; may be null */
     bool used_nvdec;
@@ -31,6 +35,9 @@ typedef struct stream_result {
     /* Of the first frame. */
     uint64_t width;
     uint64_t height;
+    uint64_t depth;
+    uint32_t channels;
+    int chosen_channel; /* or -1 */
     pxl_format format;
     pxl_range assumed_range; /* both zero unless assumed */
     pxl_matrix assumed_matrix;
@@ -41,18 +48,34 @@ typedef struct job {
     claims claims;
     size_t encoding_outputs; /* those that need a device */
     size_t passing_outputs;  /* those that write a camera's JPEG as it is */
-    pxl_device *device;      /* null if none is needed or named */
+    size_t table_outputs;
+    pxl_sink **gatherers; /* for each output; null unless many inputs go into one table */
+    uint64_t gathered_bytes;
+    pxl_device *device; /* null if none is needed or named */
     size_t worker_count;
     size_t *turns; /* the inputs, in the order in which they are taken */
     stream_result *results;
+    struct stream *ahead; /* the first input, if it was opened to choose the device */
     double seconds;
 
+    /* While `ahead` is read, a warning is only noted, since the input may be opened again. */
+    atomic_bool is_looking_ahead;
+    atomic_bool was_warned;
     atomic_size_t next_input;
     atomic_size_t inputs_done;
     atomic_uint_fast64_t frames_done;
     atomic_int thousandths; /* of a lone input, or -1 if its length is unknown */
     atomic_flag warned_of_size;
 } job;
+
+static inline bool works_on_device(const job *self)
+{
+    return self->encoding_outputs > 0 || self->given->step_count > 0;
+}
+
+/* For `auto`. It may leave `ahead`, which the first worker takes, or else is to be dropped. */
+bool is_sooner_on_cpu(job *self);
+void drop_look_ahead(job *self);
 
 /* Takes inputs until there are none left. */
 void work_on_inputs(job *self);

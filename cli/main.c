@@ -1,9 +1,9 @@
 /* The pixlane command: finds the sub-command and runs it. */
 #include "commands.h"
 
-#include "base/checked.h"
 #include "base/text.h"
 #include "report.h"
+#include "shell/shell.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -13,12 +13,11 @@
 #include <unistd.h>
 
 static const command *const commands[] = {
-    &run_command,    &serve_command, &info_command, &devices_command,
-    &doctor_command, &bench_command, NULL};
+    &run_command,     &serve_command,  &info_command,  &ops_command,
+    &devices_command, &doctor_command, &bench_command, NULL};
 
 static pxl_status find_command(const char *name, const command **found)
 {
-    static const char *const absent[] = {"ops"};
     pxl_suggestion suggestion = {.wanted = name};
     for (const command *const *each = commands; *each; each++) {
         *found = *each;
@@ -26,9 +25,6 @@ static pxl_status find_command(const char *name, const command **found)
             return PXL_OK;
         pxl_suggestion_offer(&suggestion, (*each)->name);
     }
-    for (size_t i = 0; i < PXL_COUNT(absent); i++)
-        if (strcmp(name, absent[i]) == 0)
-            return WRONG_CALL("this version has no '%s' command; see 'pixlane --help'", name);
     if (access(name, F_OK) == 0)
         return WRONG_CALL("'%s' is not a command; did you mean 'pixlane run %s ...'?", name, name);
     pxl_suggestion_offer(&suggestion, "--help");
@@ -67,6 +63,10 @@ static int dispatch(char *const *words)
         print_overview(commands);
     else if (strcmp(words[0], "--version") == 0)
         printf("pixlane %s\n", pxl_version());
+    else if (strcmp(words[0], "--manual") == 0)
+        print_manual(commands);
+    else if (strcmp(words[0], "--complete") == 0)
+        print_completions(commands, words + 1);
     else
         return run_named(words[0], words + 1);
     return EXIT_SUCCESS;

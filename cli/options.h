@@ -12,6 +12,7 @@ enum {
     FOR_BENCH = 1 << 3,
     FOR_DOCTOR = 1 << 4,
     FOR_SERVE = 1 << 5,
+    FOR_OPS = 1 << 6,
 };
 
 typedef enum option_scope {
@@ -50,9 +51,13 @@ typedef struct settings {
     serve_settings serve;
     const char *device;
     uint64_t memory;
+    uint64_t depth; /* of the filter benchmark's stack */
     double timeout;
     uint32_t streams;
     uint32_t only; /* one case of the ingest benchmark, from 1 */
+    uint32_t channel;
+    bool has_channel;
+    bool per_slice;
     bool quiet;
     bool stats;
     bool json;

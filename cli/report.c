@@ -49,27 +49,11 @@ void show_progress(const char *line)
     pthread_mutex_unlock(&speaking);
 }
 
-size_t utf8_length(const unsigned char *text)
-{
-    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
-    if (text[0] < 0xC0 || text[0] >= 0xF8)
-        return 0;
-    const size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
-    uint32_t code = text[0] & (0x7FU >> length);
-    for (size_t i = 1; i < length; i++) {
-        if ((text[i] & 0xC0) != 0x80)
-            return 0;
-        code = code << 6 | (text[i] & 0x3FU);
-    }
-    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
-    return code >= smallest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
-}
-
 void write_json_text(FILE *file, const char *text)
 {
     fputc('"', file);
     for (const unsigned char *next = (const unsigned char *)text; *next;) {
-        const size_t length = utf8_length(next);
+        const size_t length = pxl_utf8_length(next);
         if (length > 0)
             fwrite(next, 1, length, file);
         else if (*next < ' ' || *next >= 0x80)

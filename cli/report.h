@@ -34,9 +34,6 @@ void show_progress(const char *line);
 void print_json_text(const char *text);
 void write_json_text(FILE *file, const char *text);
 
-/* The length of the well-formed multi-byte character at `text`, or 0. */
-size_t utf8_length(const unsigned char *text);
-
 /* "2.4 MB" */
 void spell_bytes(uint64_t bytes, char text[16]);
 const char *plural(uint64_t count);

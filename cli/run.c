@@ -17,6 +17,8 @@
 #include <unistd.h>
 
 #define MOST_PACED 256
+/* More would leave each too little of the device, which a few keep busy. */
+#define MOST_WITH_STEPS 8
 
 static pxl_status check_endpoints(const arguments *given)
 {
@@ -30,61 +32,125 @@ static pxl_status check_endpoints(const arguments *given)
     return readers <= 1 ? PXL_OK : WRONG_CALL("standard input can be read only once");
 }
 
+static bool is_fifo(const char *path)
+{
+    struct stat about;
+    return stat(path, &about) == 0 && S_ISFIFO(about.st_mode);
+}
+
 /* An input that cannot be listed fails in its own turn, without stopping the others. */
 static pxl_status unless_unreadable(pxl_status status)
 {
     return status == PXL_ERROR_IO ? PXL_OK : status;
 }
 
-static pxl_status protect_inputs(job *self)
+static pxl_status protect_step_image(void *user, const char *path)
+{
+    job *self = user;
+    if (self->given->inputs.count > 1 && is_fifo(path))
+        return WRONG_CALL("%s is a pipe, which cannot serve as a step's image for several inputs; "
+                          "write it to a file first",
+                          path);
+    return protect_input(&self->claims, path);
+}
+
+static pxl_status protect_inputs(job *self, const pxl_flow *flow)
 {
     if (self->given->input_list)
         TRY(protect_input(&self->claims, self->given->input_list));
     for (size_t i = 0; i < self->given->inputs.count; i++) {
         const endpoint *input = &self->given->inputs.items[i];
-        TRY(unless_unreadable(pxl_source_list_files(input->name, &input->settings.source,
-                                                    protect_input, &self->claims)));
+        const pxl_source_options *options = &input->settings.source;
+        TRY(unless_unreadable(
+            pxl_source_list_files(input->name, options, protect_input, &self->claims)));
+        TRY(unless_unreadable(
+            pxl_flow_list_files(flow, input->name, options, protect_step_image, self)));
     }
     return PXL_OK;
 }
 
-static pxl_status rehearse_claim(void *user, const char *path)
+static pxl_status claim_for_images(void *user, const char *path)
 {
     if (strcmp(path, "-") == 0 && isatty(STDOUT_FILENO))
         return WRONG_CALL("standard output is a terminal; redirect it to a file or a pipe");
     return claim_output(user, path);
 }
 
-static pxl_status rehearse_output(job *self, const endpoint *output)
+static pxl_status check_writable(void *sink, const char *path)
+{
+    return pxl_sink_check_path(sink, path);
+}
+
+/* One table for all inputs is written last, so what would stop that must stop the run now. Any
+ * other file is tried just before its own input is worked on. */
+static pxl_status check_gathered_tables(const job *self)
+{
+    const endpoint *first = &self->given->inputs.items[0];
+    for (size_t i = 0; i < self->given->outputs.count; i++) {
+        const char *name = self->given->outputs.items[i].name;
+        pxl_sink *sink = self->gatherers[i];
+        if (sink && !pxl_name_contains(name, "{dir}") && !pxl_name_contains(name, "{channel}"))
+            TRY(pxl_sink_list_files(sink, first->name, NULL, check_writable, sink));
+    }
+    return PXL_OK;
+}
+
+/* A sink that many inputs' tables go into is kept, to gather them. */
+static pxl_status rehearse_output(job *self, pxl_sink **sink)
 {
     const endpoint_list *inputs = &self->given->inputs;
-    const pxl_sink_options options = sink_options_of(output);
-    pxl_sink *sink;
-    if (pxl_sink_open(output->name, &options, &sink) != PXL_OK)
-        return PXL_ERROR_ARGUMENT;
     pxl_sink_info info = {.struct_size = sizeof info};
-    pxl_status status = pxl_sink_describe(sink, &info);
+    TRY(pxl_sink_describe(*sink, &info));
     self->encoding_outputs += info.needs_device;
     self->passing_outputs += info.passes_jpeg;
+    self->table_outputs += info.takes_tables;
     self->claims.outputs_are_distinct =
         info.numbered && inputs->count == 1 && self->given->outputs.count == 1;
-    for (size_t i = 0; i < inputs->count && status == PXL_OK; i++) {
+    for (size_t i = 0; i < (info.gathers ? 1 : inputs->count); i++) {
         const endpoint *input = &inputs->items[i];
-        status = unless_unreadable(pxl_sink_list_files(sink, input->name, &input->settings.source,
-                                                       rehearse_claim, &self->claims));
+        TRY(unless_unreadable(pxl_sink_list_files(
+            *sink, input->name, &input->settings.source,
+            info.takes_tables ? claim_output : claim_for_images, &self->claims)));
     }
-    pxl_sink_close(&sink);
+    if (!info.gathers || inputs->count == 1)
+        pxl_sink_close(sink);
+    return PXL_OK;
+}
+
+static pxl_status rehearse(job *self)
+{
+    const endpoint_list *outputs = &self->given->outputs;
+    pxl_sink **sinks = self->gatherers = calloc(outputs->count, sizeof(pxl_sink *));
+    if (!sinks)
+        return NO_MEMORY();
+    for (size_t i = 0; i < outputs->count; i++) {
+        pxl_sink_options options = sink_options_of(&outputs->items[i]);
+        options.claim = claim_output;
+        options.cancel = was_interrupted;
+        options.user = &self->claims;
+        if (pxl_sink_open(outputs->items[i].name, &options, &sinks[i]) != PXL_OK)
+            return PXL_ERROR_ARGUMENT;
+    }
+    pxl_flow *flow;
+    pxl_status status = create_flow(self->given, NULL, sinks, &flow);
+    if (status == PXL_OK)
+        status = protect_inputs(self, flow);
+    pxl_flow_destroy(&flow);
+    for (size_t i = 0; i < outputs->count && status == PXL_OK; i++)
+        status = rehearse_output(self, &sinks[i]);
     return status;
 }
 
-/* Opening a GPU takes most of a second, so it is left alone unless it is needed or named. */
+/* Opening a GPU takes about half a second, so it is left alone unless it is named or pays. */
 static pxl_status open_device_if_wanted(job *self)
 {
     const settings *global = &self->given->global;
     const char *name = global->device ? global->device : getenv("PIXLANE_DEVICE");
-    if (self->encoding_outputs == 0 && (!name || !*name || pxl_same_name(name, "auto")))
+    const bool is_auto = !name || !*name || pxl_same_name(name, "auto");
+    if (is_auto && !works_on_device(self))
         return PXL_OK;
-    return open_device(global->device, global->memory, self->encoding_outputs > 0, &self->device);
+    return open_device(is_auto && is_sooner_on_cpu(self) ? "cpu" : global->device, global->memory,
+                       self->encoding_outputs > 0, &self->device);
 }
 
 static bool starts_with(const char *name, const char *scheme)
@@ -103,9 +169,7 @@ static bool is_live(const endpoint *input)
 
 bool is_pipe(const endpoint *input)
 {
-    struct stat about;
-    return strcmp(input->name, "-") == 0 ||
-           (stat(input->name, &about) == 0 && S_ISFIFO(about.st_mode));
+    return strcmp(input->name, "-") == 0 || is_fifo(input->name);
 }
 
 /* In the order of their turns. */
@@ -142,7 +206,9 @@ static pxl_status plan_workers(job *self)
         return WRONG_CALL("%zu inputs are live, and a run takes at most %d; split it up",
                           counts[LIVE], MOST_PACED);
     /* Each worker takes a share of --memory, so then files go one at a time. */
-    const size_t for_files = self->given->global.memory ? 1 : pxl_core_count();
+    const size_t for_files = self->given->global.memory ? 1
+                             : self->given->step_count  ? pxl_min(pxl_core_count(), MOST_WITH_STEPS)
+                                                        : pxl_core_count();
     self->worker_count = pxl_min(pxl_min(paced, MOST_PACED) + for_files, inputs->count);
     return PXL_OK;
 }
@@ -150,14 +216,28 @@ static pxl_status plan_workers(job *self)
 static pxl_status prepare(job *self)
 {
     const arguments *given = self->given;
+    TRY(check_steps(given));
     TRY(check_endpoints(given));
-    TRY(protect_inputs(self));
-    for (size_t i = 0; i < given->outputs.count; i++)
-        TRY(rehearse_output(self, &given->outputs.items[i]));
+    TRY(rehearse(self));
+    TRY(check_gathered_tables(self));
     begin_writing(&self->claims);
     TRY(plan_workers(self));
     self->results = calloc(given->inputs.count, sizeof *self->results);
     return self->results ? open_device_if_wanted(self) : NO_MEMORY();
+}
+
+/* The rows of the inputs that succeeded are written, as their own files would have been. */
+static pxl_status write_gathered_tables(job *self)
+{
+    for (size_t i = 0; i < self->given->outputs.count; i++) {
+        pxl_sink_info info = {.struct_size = sizeof info};
+        if (!self->gatherers[i])
+            continue;
+        TRY(pxl_sink_finish(self->gatherers[i]));
+        TRY(pxl_sink_describe(self->gatherers[i], &info));
+        self->gathered_bytes += info.bytes;
+    }
+    return PXL_OK;
 }
 
 static int finish(const job *self)
@@ -192,7 +272,13 @@ static int run(const arguments *given)
         catch_interrupts();
         status = run_workers(&self);
     }
+    if (status == PXL_OK && !was_interrupted(NULL))
+        status = write_gathered_tables(&self);
     const int exit_status = status == PXL_OK ? finish(&self) : conclude(status);
+    for (size_t i = 0; self.gatherers && i < given->outputs.count; i++)
+        pxl_sink_close(&self.gatherers[i]);
+    free(self.gatherers);
+    drop_look_ahead(&self);
     pxl_device_close(&self.device);
     clear_claims(&self.claims);
     for (size_t i = 0; self.results && i < given->inputs.count; i++)
@@ -207,24 +293,30 @@ const command run_command = {
     .name = "run",
     .bit = FOR_RUN,
     .run = run,
-    .usage = "INPUT... [options] -o OUTPUT [-o OUTPUT]...",
-    .summary = "Read frames and write them as JPEG, PNG, PNM, Y4M or raw",
+    .usage = "INPUT... [options] [-f STEP]... -o OUTPUT [[-f STEP]... -o OUTPUT]...",
+    .summary = "Read frames, apply steps, and write images or tables",
     .details =
-        "An INPUT is a video, JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such as\n"
-        "in/%04d.png, read as one sequence; an http:// or rtsp:// address; - for standard input;\n"
-        "a camera such as /dev/video0, which runs until Ctrl-C without --frames or --duration;\n"
-        "or test: for a moving picture.\n\n"
-        "An OUTPUT's extension picks its format, or a prefix does (y4m:-). Plain - is JPEG on\n"
-        "standard output, and null: encodes JPEG and discards it. The name may hold:\n"
-        "  %d, %04d         the count of written frames, from 1\n"
+        "An INPUT is a video, TIFF, JPEG, PNG, PNM, Y4M or raw file; a folder or a pattern such\n"
+        "as in/%04d.png, read as one sequence; an http:// or rtsp:// address; - for standard\n"
+        "input; a camera such as /dev/video0, which runs until Ctrl-C without --frames or\n"
+        "--duration; or test: for a moving picture.\n\n"
+        "A STEP is name:option=value,option=value; 'pixlane ops' lists them. Steps run in order,\n"
+        "on each channel, and each -o writes the result of those before it.\n\n"
+        "An OUTPUT's extension picks its format (.jpg, .tif, .png, .pnm, .y4m, .raw, and .csv or\n"
+        ".json for tables), or a prefix does (csv:-). Plain - is JPEG on standard output, and\n"
+        "null: encodes JPEG and discards it. The name may hold:\n"
+        "  %d, %04d         the count of written frames or slices, from 1\n"
         "  {frame}, {time}  the position in the input, from 0\n"
         "  {name}, {dir}    the input's name without its extension, and its folder's\n"
-        "  {stream}         the input's place on the command line, from 0\n\n"
+        "  {stream}         the input's place on the command line, from 0\n"
+        "  {channel}        the channel of a hyperstack, from 0\n\n"
         "Examples:\n"
         "  pixlane run photo.png -o photo.jpg --quality 85 --optimize\n"
         "  pixlane run photos -o 'out/{name}.jpg'\n"
         "  pixlane run frames.yuv --size 3840x2160 --format yuv420p -o out/%04d.jpg\n"
-        "  pixlane run clip.mp4 --fps 1 -o out/%04d.jpg\n"
+        "  pixlane run clip.mp4 --fps 1 -f resize:width=640 -o out/%04d.jpg\n"
         "  pixlane run /dev/video0 --size 1920x1080 --frames 10 -o %d.jpg\n"
-        "  pixlane run a.png -o best.jpg --output-options quality=40,optimize -o small.jpg\n",
+        "  pixlane run a.png -o best.jpg --output-options quality=40,optimize -o small.jpg\n"
+        "  pixlane run stack.tif -f gaussian:2x2x1 -o smooth.tif -f project -o top.png\n"
+        "  pixlane run cells/*.tif --channel 0 -f statistics -o csv:-\n",
 };

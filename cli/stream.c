@@ -1,9 +1,9 @@
 /* A worker: carries one input after another to every output. */
-#include "job.h"
+#include "stream.h"
 
 #include "base/checked.h"
-#include "base/pixel_bytes.h"
 #include "base/platform.h"
+#include "base/text.h"
 #include "interrupt.h"
 #include "report.h"
 
@@ -19,15 +19,11 @@ typedef struct worker {
     job *job;
     pxl_sink **sinks; /* null until the first input has been opened */
     size_t sink_count;
+    pxl_flow *flow;
+    /* The part of the input that is done before the frame at hand and after it; -1 if unknown. */
+    double done_before;
+    double done_after;
 } worker;
-
-typedef struct stream {
-    const endpoint *input;
-    stream_result *result;
-    pxl_source *source;
-    pxl_source_info info;
-    uint64_t max_frames;
-} stream;
 
 pxl_sink_options sink_options_of(const endpoint *output)
 {
@@ -49,13 +45,15 @@ static bool is_gpu(const pxl_device *device)
     return device && pxl_device_describe(device, &info) == PXL_OK && info.type != PXL_DEVICE_CPU;
 }
 
-static pxl_status open_sink(job *whole, const endpoint *output, bool is_live, pxl_sink **sink)
+static pxl_status open_sink(job *whole, size_t index, bool is_live, pxl_sink **sink)
 {
+    const endpoint *output = &whole->given->outputs.items[index];
     pxl_sink_options options = sink_options_of(output);
     options.device = whole->device;
     options.claim = claim_output;
     options.cancel = was_interrupted;
     options.user = &whole->claims;
+    options.gather_into = whole->gatherers[index];
     /* A GPU keeps up a frame at a time, and memory for more would be allocated just when the stream
      * is already late. */
     if (is_live && is_gpu(whole->device))
@@ -69,8 +67,37 @@ static pxl_status open_sink(job *whole, const endpoint *output, bool is_live, px
     return pxl_sink_open(output->name, &options, sink);
 }
 
+static void show_part(const worker *self, double part)
+{
+    atomic_store(&self->job->thousandths, part < 0 ? -1 : (int)(fmin(part, 1) * 1000));
+}
+
+/* A first frame that may be the only one is shown as if it were. */
+static bool note_progress(void *user, double done)
+{
+    const worker *self = user;
+    const double after = self->done_after < 0 ? 1 : self->done_after;
+    if (self->done_before >= 0)
+        show_part(self, self->done_before + done * (after - self->done_before));
+    return !was_interrupted(NULL);
+}
+
+static pxl_status open_flow(worker *self)
+{
+    const job *whole = self->job;
+    const pxl_flow_options options = {
+        .struct_size = sizeof options,
+        .device = whole->device,
+        .memory_limit = whole->device ? memory_share(whole->device, whole->worker_count)
+                                      : whole->given->global.memory,
+        .progress = note_progress,
+        .progress_user = self};
+    return create_flow(whole->given, &options, self->sinks, &self->flow);
+}
+
 static void close_sinks(worker *self)
 {
+    pxl_flow_destroy(&self->flow);
     for (size_t i = 0; i < self->sink_count; i++)
         pxl_sink_close(&self->sinks[i]);
     free(self->sinks);
@@ -86,99 +113,67 @@ static pxl_status open_sinks(worker *self, bool is_live)
     self->sink_count = outputs->count;
     pxl_status status = PXL_OK;
     for (size_t i = 0; i < outputs->count && status == PXL_OK; i++)
-        status = open_sink(self->job, &outputs->items[i], is_live, &self->sinks[i]);
+        status = open_sink(self->job, i, is_live, &self->sinks[i]);
+    if (status == PXL_OK)
+        status = open_flow(self);
     if (status != PXL_OK)
         close_sinks(self);
     return status;
 }
 
-/* Sources name their file themselves; for other failures, `name_input`. */
-static void fail_stream(const stream *current, pxl_status status, bool name_input)
+/* Sources name their file themselves. Other failures get `name` in front, unless it is null. */
+static void report_failure(const stream *current, pxl_status status, const char *name)
 {
     current->result->status = status;
     if (was_interrupted(NULL))
         return;
-    if (name_input)
-        report("%s: %s", input_label(current->input->name), pxl_last_error());
+    const char *label = name ? input_label(name) : "";
+    const char *message = pxl_last_error();
+    if (!name || (strncmp(message, label, strlen(label)) == 0 && message[strlen(label)] == ':'))
+        report("%s", message);
     else
-        report("%s", pxl_last_error());
+        report("%s: %s", label, message);
 }
 
-static bool is_camera(const stream *current)
+static void fail_stream(stream *current, pxl_status status, bool name_input)
 {
-    return strcmp(current->info.format, "camera") == 0;
+    current->is_spoilt = true;
+    report_failure(current, status, name_input ? current->input->name : NULL);
 }
 
-/* A camera gives its own warning. */
-static void warn_if_size_ignored(job *whole, const stream *current, const pxl_image_desc *layout)
+static pxl_sink_info info_of(const pxl_sink *sink)
 {
-    const pxl_source_options *asked = &current->input->settings.source;
-    const bool differs = asked->width != layout->width || asked->height != layout->height;
-    if (asked->width && differs && !is_camera(current) &&
-        !atomic_flag_test_and_set(&whole->warned_of_size))
-        report("warning: --size describes raw input and does not resize, so %s stays %" PRIu64
-               "x%" PRIu64,
-               input_label(current->input->name), layout->width, layout->height);
+    pxl_sink_info info = {.struct_size = sizeof info};
+    pxl_sink_describe(sink, &info);
+    return info;
 }
 
-static void note_upload(const job *whole, const pxl_image *image, stream_result *result)
-{
-    const char *reason;
-    const pxl_upload_path path = pxl_upload_path_of(image, whole->device, &reason);
-    if (path == result->upload)
-        return;
-    result->upload = path;
-    free(result->upload_reason);
-    result->upload_reason =
-        path == PXL_UPLOAD_STAGED || path == PXL_UPLOAD_PAGEABLE ? strdup(reason) : NULL;
-}
-
-static void count_frame(job *whole, const stream *current, const pxl_frame *frame)
-{
-    stream_result *result = current->result;
-    pxl_frame_info info = {.struct_size = sizeof info};
-    pxl_frame_describe(frame, &info);
-    const pxl_image *image = pxl_frame_image(frame, 0);
-    pxl_image_desc layout = {
-        .struct_size = sizeof layout, .width = info.width, .height = info.height};
-    if (image)
-        pxl_image_describe(image, &layout);
-    if (result->frames++ == 0) {
-        result->width = layout.width;
-        result->height = layout.height;
-        result->format = layout.format;
-        result->passed_through = !image;
-        result->assumed_range = info.range_assumed ? layout.range : PXL_RANGE_DEFAULT;
-        result->assumed_matrix = info.matrix_assumed ? layout.matrix : PXL_MATRIX_DEFAULT;
-        warn_if_size_ignored(whole, current, &layout);
-    }
-    result->shape_varies |= layout.width != result->width || layout.height != result->height ||
-                            layout.format != result->format;
-    result->pixel_bytes += pxl_pixel_bytes(&layout);
-    if (whole->given->global.stats && whole->encoding_outputs > 0)
-        note_upload(whole, image, result);
-    result->used_nvdec |= info.hardware_decoded;
-    if (info.stored_transfer != PXL_TRANSFER_SDR)
-        result->tone_mapped = info.stored_transfer;
-    atomic_fetch_add(&whole->frames_done, 1);
-
-    const pxl_source_options *asked = &current->input->settings.source;
-    double part = -1;
-    if (current->info.frame_count)
-        part = (double)(info.number + 1) / (double)current->info.frame_count;
-    else if (current->info.duration > 0)
-        part = info.time / current->info.duration;
-    if (current->max_frames)
-        part = fmax(part, (double)result->frames / (double)current->max_frames);
-    if (asked->duration > 0)
-        part = fmax(part, fmax(info.time - asked->start, 0) / asked->duration);
-    atomic_store(&whole->thousandths, part < 0 ? -1 : (int)(fmin(part, 1) * 1000));
-}
-
-static pxl_status write_everywhere(const worker *self, const stream *current, pxl_frame *frame)
+/* Whether a failure leaves the other files of a sequence a chance. */
+static bool spares_other_files(const worker *self, const stream *current, pxl_status status)
 {
     for (size_t i = 0; i < self->sink_count; i++)
-        TRY(pxl_sink_write(self->sinks[i], frame));
+        if (info_of(self->sinks[i]).broken)
+            return false;
+    return current->info.file && status != PXL_ERROR_CANCELLED && status != PXL_ERROR_DEVICE_LOST;
+}
+
+static pxl_status fail_file(const worker *self, stream *current, pxl_status status)
+{
+    report_failure(current, status, current->info.file);
+    current->failed_file = current->info.file;
+    current->failed_files++;
+    for (size_t i = 0; i < self->sink_count; i++)
+        TRY(pxl_sink_drop_file(self->sinks[i], current->failed_file));
+    return PXL_OK;
+}
+
+static pxl_status write_everywhere(worker *self, const stream *current, pxl_frame *frame)
+{
+    self->done_before = current->result->frames == 1 ? 0 : self->done_after;
+    self->done_after = part_done_after(current, frame);
+    TRY(pxl_flow_write(self->flow, frame));
+    atomic_fetch_add(&self->job->frames_done, 1);
+    show_part(self, self->done_after);
     if (current->result->frames == current->max_frames ||
         pxl_source_wait(current->source, current->info.live ? 0 : PATIENCE))
         return PXL_OK;
@@ -187,22 +182,44 @@ static pxl_status write_everywhere(const worker *self, const stream *current, px
     return PXL_OK;
 }
 
-/* A failed read is reported and reading goes on, since a sequence has other files, and a damaged
- * video other frames. */
-static pxl_status carry_frames(const worker *self, const stream *current)
+static pxl_status carry_frame(worker *self, stream *current, pxl_frame *frame)
+{
+    count_frame(self->job, current, frame);
+    const pxl_status status = write_everywhere(self, current, frame);
+    if (status == PXL_OK || !spares_other_files(self, current, status))
+        return status;
+    /* The call may be right for the other files. */
+    return fail_file(self, current, status == PXL_ERROR_ARGUMENT ? PXL_ERROR_DATA : status);
+}
+
+/* Reading goes on after a failure, since a sequence has other files, and a damaged video other
+ * frames. */
+static pxl_status take_what_was_read(worker *self, stream *current, pxl_status status,
+                                     pxl_frame *frame)
+{
+    if (current->failed_file && current->info.file == current->failed_file &&
+        status != PXL_ERROR_CANCELLED)
+        return PXL_OK;
+    if (status == PXL_OK)
+        return carry_frame(self, current, frame);
+    if (spares_other_files(self, current, status))
+        return fail_file(self, current, status);
+    fail_stream(current, status, false);
+    return PXL_OK;
+}
+
+static pxl_status carry_frames(worker *self, stream *current)
 {
     stream_result *result = current->result;
+    TRY(choose_for_input(self->flow, current->input));
     while (!current->max_frames || result->frames < current->max_frames) {
-        pxl_frame *frame;
-        pxl_status status = pxl_source_read(current->source, &frame);
+        pxl_frame *frame = current->frame_ahead;
+        current->frame_ahead = NULL;
+        pxl_status status = frame ? PXL_OK : pxl_source_read(current->source, &frame);
         if (status == PXL_END)
             break;
-        if (status != PXL_OK) {
-            fail_stream(current, status, false);
-            continue;
-        }
-        count_frame(self->job, current, frame);
-        status = write_everywhere(self, current, frame);
+        pxl_source_describe(current->source, &current->info);
+        status = take_what_was_read(self, current, status, frame);
         pxl_frame_release(&frame);
         TRY(status);
     }
@@ -213,51 +230,61 @@ static pxl_status carry_frames(const worker *self, const stream *current)
     return PXL_OK;
 }
 
-static void add_sink_figures(const pxl_sink *sink, stream_result *result)
+static void finish_output(stream *current, const endpoint *output, pxl_sink *sink)
 {
-    pxl_sink_info info = {.struct_size = sizeof info};
-    pxl_sink_describe(sink, &info);
-    result->frames = pxl_min(result->frames, info.frames);
-    result->bytes += info.bytes;
-    result->mean_latency = fmax(result->mean_latency, info.mean_latency);
-    result->p99_latency = fmax(result->p99_latency, info.p99_latency);
-    result->max_latency = fmax(result->max_latency, info.max_latency);
-    if (info.display_low != info.display_high) {
-        result->display_low = info.display_low;
-        result->display_high = info.display_high;
-    }
+    const pxl_status status = pxl_sink_finish(sink);
+    const uint64_t failed = current->failed_files;
+    /* One that would lack a file says nothing against the other outputs. */
+    if (status == PXL_ERROR_DATA && failed > 0)
+        report("%s", pxl_last_error());
+    else if (status != PXL_OK)
+        fail_stream(current, status, true);
+    else if (failed > 0 && info_of(sink).gathers && info_of(sink).frames > 0)
+        report("warning: %s has no rows for the %" PRIu64 " file%s of %s that failed", output->name,
+               failed, plural(failed), input_label(current->input->name));
 }
 
-static void end_outputs(const worker *self, const stream *current)
+static void end_outputs(const worker *self, stream *current)
 {
-    stream_result *result = current->result;
     /* Every output has its say before any whole-stream file appears. */
-    for (size_t i = 0; i < self->sink_count && result->status == PXL_OK; i++) {
+    for (size_t i = 0; i < self->sink_count && !current->is_spoilt; i++) {
         const pxl_status status = pxl_sink_flush(self->sinks[i]);
         if (status != PXL_OK)
             fail_stream(current, status, true);
     }
     for (size_t i = 0; i < self->sink_count; i++) {
-        pxl_sink *sink = self->sinks[i];
-        const pxl_status status = result->status == PXL_OK ? pxl_sink_finish(sink) : PXL_OK;
-        if (status != PXL_OK)
-            fail_stream(current, status, true);
-        if (result->status != PXL_OK)
-            pxl_sink_abandon(sink);
+        const endpoint *output = &self->job->given->outputs.items[i];
+        if (current->is_spoilt)
+            pxl_sink_abandon(self->sinks[i]);
+        else
+            finish_output(current, output, self->sinks[i]);
         /* Without a frame, they would be those of the worker's stream before. */
-        if (result->frames > 0)
-            add_sink_figures(sink, result);
+        if (current->result->frames > 0)
+            add_sink_figures(current, output, self->sinks[i]);
     }
+    current->result->is_partial = current->failed_files > 0 && !current->is_spoilt;
 }
 
-static pxl_status open_input(const job *whole, stream *current)
+static void warn_of_input(void *user, pxl_log_level level, const char *message)
+{
+    job *whole = user;
+    if (!whole->is_looking_ahead)
+        report_warnings(NULL, level, message);
+    else if (level == PXL_LOG_WARNING)
+        whole->was_warned = true;
+}
+
+pxl_status open_input(job *whole, stream *current)
 {
     pxl_source_options options = source_options_of(&current->input->settings);
     options.cancel = was_interrupted;
-    options.log = report_warnings;
-    options.jpeg_only = whole->passing_outputs == whole->given->outputs.count;
+    options.log = warn_of_input;
+    options.user = whole;
+    options.jpeg_only = whole->passing_outputs == whole->given->outputs.count &&
+                        !needs_pixels(whole->given, current->input);
+    options.external_above = largest_loaded_frame(&whole->given->global, whole->worker_count);
     options.threads = pxl_divide_up(pxl_core_count(), whole->worker_count);
-    if (whole->encoding_outputs > 0) {
+    if (whole->device && works_on_device(whole)) {
         options.device = whole->device;
         options.memory_limit = memory_share(whole->device, whole->worker_count);
     }
@@ -274,7 +301,11 @@ static void carry_input(worker *self, size_t index)
     const double start = pxl_seconds();
     stream current = {.input = &self->job->given->inputs.items[index],
                       .result = &self->job->results[index]};
-    pxl_status status = open_input(self->job, &current);
+    if (index == 0 && self->job->ahead) {
+        current = *self->job->ahead;
+        *self->job->ahead = (stream){0};
+    }
+    pxl_status status = current.source ? PXL_OK : open_input(self->job, &current);
     if (status == PXL_OK && !self->sinks)
         status = open_sinks(self, current.info.live);
     if (status != PXL_OK)
@@ -284,8 +315,9 @@ static void carry_input(worker *self, size_t index)
     end_outputs(self, &current);
     if (current.source && pxl_source_describe(current.source, &current.info) == PXL_OK)
         current.result->drops = current.info.dropped_frames;
+    pxl_frame_release(&current.frame_ahead);
     pxl_source_close(&current.source);
-    current.result->seconds = pxl_seconds() - start;
+    current.result->seconds += pxl_seconds() - start;
 }
 
 void work_on_inputs(job *self)

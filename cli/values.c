@@ -44,12 +44,12 @@ static bool read_mark(const char **text, const char *marks)
     return found;
 }
 
+/* With any exponent, so that a range from a summary can be given back. */
 static bool read_signed(const char **text, double *value)
 {
-    const bool negative = read_mark(text, "-");
-    const bool valid = read_decimal(text, value);
-    *value = negative ? -*value : *value;
-    return valid;
+    const size_t length = strspn(*text, DIGITS "+-.eE");
+    *text += length;
+    return pxl_parse_number(*text - length, length, value);
 }
 
 pxl_status parse_flag(const option *self, const char *text, void *field)
@@ -205,20 +205,35 @@ pxl_status parse_time(const option *self, const char *text, void *field)
     return PXL_OK;
 }
 
+static pxl_status parse_sides(const char *text, bool may_have_depth, settings *all)
+{
+    uint64_t width;
+    uint64_t height;
+    uint64_t depth = 1;
+    const bool has_sides =
+        read_whole(&text, &width) && read_mark(&text, "xX") && read_whole(&text, &height);
+    const bool has_depth = has_sides && may_have_depth && read_mark(&text, "xX");
+    if (!has_sides || (has_depth && !read_whole(&text, &depth)) || *text)
+        return WRONG_CALL("expected a width and a height, such as 1920x1080");
+    if (pxl_min(pxl_min(width, height), depth) == 0 ||
+        pxl_max(pxl_max(width, height), depth) > PXL_MAX_SIDE)
+        return WRONG_CALL("each side must be from 1 to %d", PXL_MAX_SIDE);
+    all->source.width = width;
+    all->source.height = height;
+    all->depth = has_depth ? depth : 0;
+    return PXL_OK;
+}
+
 pxl_status parse_size(const option *self, const char *text, void *field)
 {
     (void)self;
-    uint64_t width;
-    uint64_t height;
-    if (!read_whole(&text, &width) || !read_mark(&text, "xX") || !read_whole(&text, &height) ||
-        *text)
-        return WRONG_CALL("expected a width and a height, such as 1920x1080");
-    if (pxl_min(width, height) == 0 || pxl_max(width, height) > PXL_MAX_SIDE)
-        return WRONG_CALL("each side must be from 1 to %d", PXL_MAX_SIDE);
-    settings *all = field;
-    all->source.width = width;
-    all->source.height = height;
-    return PXL_OK;
+    return parse_sides(text, false, field);
+}
+
+pxl_status parse_stack_size(const option *self, const char *text, void *field)
+{
+    (void)self;
+    return parse_sides(text, true, field);
 }
 
 pxl_status parse_format(const option *self, const char *text, void *field)
@@ -233,13 +248,20 @@ pxl_status parse_format(const option *self, const char *text, void *field)
     return PXL_OK;
 }
 
+pxl_status parse_channel(const option *self, const char *text, void *field)
+{
+    settings *all = field;
+    all->has_channel = true;
+    return parse_small_count(self, text, &all->channel);
+}
+
 pxl_status parse_display_range(const option *self, const char *text, void *field)
 {
     (void)self;
     double low;
     double high;
     if (!read_signed(&text, &low) || !read_mark(&text, ":") || !read_signed(&text, &high) ||
-        *text || low >= high)
+        *text || low >= high || !isfinite(high - low))
         return WRONG_CALL("expected a lower and a higher value, such as 0:4095");
     settings *all = field;
     all->sink.display_low = low;

@@ -18,7 +18,9 @@ pxl_status parse_time(const option *self, const char *text, void *field);
 
 /* Each sets several fields, and is given the whole `settings`. */
 pxl_status parse_size(const option *self, const char *text, void *field);
+pxl_status parse_stack_size(const option *self, const char *text, void *field);
 pxl_status parse_format(const option *self, const char *text, void *field);
+pxl_status parse_channel(const option *self, const char *text, void *field);
 pxl_status parse_display_range(const option *self, const char *text, void *field);
 
 #endif

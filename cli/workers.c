@@ -101,6 +101,6 @@ pxl_status run_workers(job *self)
         pthread_join(all.threads[i], NULL);
     close(all.done[0]);
     free(all.threads);
-    self->seconds = pxl_seconds() - start;
+    self->seconds += pxl_seconds() - start;
     return all.started > 0 ? PXL_OK : FAIL(PXL_ERROR_MEMORY, "cannot start a thread");
 }

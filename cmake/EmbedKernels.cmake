@@ -35,7 +35,9 @@ foreach(header ${headers})
 endforeach()
 
 file(WRITE ${STEM}_images.c "${images}")
-file(WRITE ${STEM}.c "#include \"${SOURCE}\"
+# With no absolute path in it, a compiler cache serves every checkout.
+file(RELATIVE_PATH included ${CMAKE_CURRENT_LIST_DIR}/../src ${SOURCE})
+file(WRITE ${STEM}.c "#include \"${included}\"
 
 ${declarations}
 static const pxl_kernel_info kernels[] = {

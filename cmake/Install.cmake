@@ -1,11 +1,14 @@
-# What `cmake --install` puts in place: the command, both libraries, their headers, and the files
-# by which pkg-config and find_package(pixlane) find them.
+# What `cmake --install` puts in place: the command with its man page and completions, both
+# libraries, their headers, and the files by which pkg-config and find_package(pixlane) find them.
 include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pixlane)
 set_target_properties(pixlane-io PROPERTIES EXPORT_NAME io)
 install(TARGETS pixlane pixlane-io EXPORT pixlane)
 install(TARGETS pixlane-cli)
+include(cmake/InstallShell.cmake)
+install_for_shells(${CMAKE_INSTALL_MANDIR} ${CMAKE_INSTALL_DATADIR})
+install(FILES LICENSE TYPE DOC)
 install(DIRECTORY include/pixlane TYPE INCLUDE)
 install(EXPORT pixlane NAMESPACE pixlane:: FILE pixlane-config.cmake DESTINATION ${package_folder})
 write_basic_package_version_file(pixlane-config-version.cmake COMPATIBILITY AnyNewerVersion)
@@ -27,5 +30,5 @@ Libs: -L${libdir} -l@name@
 ]])
   install(FILES ${PROJECT_BINARY_DIR}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
-install_pkg_config(pixlane "Frames to JPEG on a GPU or the CPU" "")
+install_pkg_config(pixlane "Image processing and JPEG on a GPU or the CPU" "")
 install_pkg_config(pixlane-io "Sources and sinks for pixlane" pixlane)

@@ -1,5 +1,6 @@
 # pixlane_add_kernels(TARGET NAME SOURCE) builds one kernel source for every target, and adds it to
-# TARGET as `const pxl_module pxl_NAME_module`.
+# TARGET as `const pxl_module pxl_NAME_module`. With a fourth argument, CPU_ONLY, it is built as C
+# alone. A module's kernels are those of the headers in its source's folder.
 
 option(PIXLANE_CUDA "Build the CUDA kernels, with nvcc, clang or both" ON)
 option(PIXLANE_USE_NVCC "Use nvcc where it is installed" ON)
@@ -51,7 +52,7 @@ endif()
 list(JOIN cuda_code " and " PIXLANE_CUDA_CODE)
 if(NOT cuda_code)
   set(PIXLANE_CUDA_CODE "no kernels")
-  message(STATUS "Building without CUDA kernels (they need clang or nvcc)")
+  pixlane_left_out("CUDA kernels" PIXLANE_CUDA clang)
 endif()
 
 function(pixlane_add_kernels target name source)
@@ -59,7 +60,13 @@ function(pixlane_add_kernels target name source)
   get_filename_component(folder ${source} DIRECTORY)
   set(root ${PROJECT_SOURCE_DIR}/src)
   set(stem ${CMAKE_CURRENT_BINARY_DIR}/${name}_module)
-  file(GLOB inputs CONFIGURE_DEPENDS ${folder}/*.h ${root}/kernel/*.h)
+  file(GLOB inputs CONFIGURE_DEPENDS ${folder}/*.h ${folder}/../*_interface.h ${root}/kernel/*.h)
+  set(opencl ${stem}.cl)
+  if(CPU_ONLY IN_LIST ARGN)
+    set(nvcc_targets "")
+    set(PIXLANE_PTX_COMPILER "")
+    set(opencl "")
+  endif()
 
   set(fatbin "")
   if(nvcc_targets)
@@ -75,8 +82,9 @@ function(pixlane_add_kernels target name source)
   if(PIXLANE_PTX_COMPILER)
     set(ptx ${stem}.ptx)
     add_custom_command(OUTPUT ${ptx} DEPENDS ${inputs} VERBATIM
-      COMMAND ${PIXLANE_PTX_COMPILER} -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc
-              -nocudalib --cuda-path=${CMAKE_CURRENT_BINARY_DIR}/no-toolkit
+      COMMAND ${CMAKE_C_COMPILER_LAUNCHER} ${PIXLANE_PTX_COMPILER}
+              -x cuda --cuda-device-only --cuda-gpu-arch=sm_50 -nocudainc
+              -nocudalib --cuda-path=no-toolkit -Wno-pass-failed
               -Xclang -target-feature -Xclang +ptx60 -O3 -ffp-contract=off
               -fgpu-flush-denormals-to-zero -fno-strict-aliasing
               -I${root} -S ${source} -o ${ptx})
@@ -89,11 +97,14 @@ function(pixlane_add_kernels target name source)
 
   set(script ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake)
   add_custom_command(OUTPUT ${stem}.c ${stem}_images.c VERBATIM
-    DEPENDS ${inputs} ${fatbin} ${ptx} ${stem}.cl ${script}
+    DEPENDS ${inputs} ${fatbin} ${ptx} ${opencl} ${script}
     COMMAND ${CMAKE_COMMAND} -DNAME=${name} -DSOURCE=${source} -DFATBIN=${fatbin} -DPTX=${ptx}
-            -DOPENCL=${stem}.cl -DSTEM=${stem} -P ${script})
+            -DOPENCL=${opencl} -DSTEM=${stem} -P ${script})
   target_sources(${target} PRIVATE ${stem}.c ${stem}_images.c)
-  set_property(TARGET ${target} APPEND PROPERTY KERNEL_MODULES ${name})
-  # Kernels read bytes as words and vectors, as they would on a GPU.
-  set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS -fno-strict-aliasing)
+  if(opencl)
+    set_property(TARGET ${target} APPEND PROPERTY KERNEL_MODULES ${name})
+  endif()
+  # Kernels read bytes as words and vectors, as they would on a GPU, and have no use for traps.
+  set_source_files_properties(${stem}.c PROPERTIES COMPILE_OPTIONS
+                              "-fno-strict-aliasing;-fno-trapping-math;-fno-math-errno")
 endfunction()

@@ -1,6 +1,3 @@
-find_package(PkgConfig REQUIRED)
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
-
 include(OpenCL.cmake)
 
 # pixlane_test(NAME SOURCES … LIBRARIES … LABELS …) builds tests/test-NAME and registers it.
@@ -25,7 +22,8 @@ function(pixlane_test name)
 endfunction()
 
 # The core's tests link its objects, so that they can reach below the public API.
-add_library(pixlane-testing STATIC support/picture.c support/reference.c support/target.c)
+add_library(pixlane-testing STATIC support/picture.c support/reference.c support/target.c
+            support/volume.c)
 target_include_directories(pixlane-testing PUBLIC .)
 target_link_libraries(pixlane-testing PUBLIC pixlane-objects PkgConfig::CMOCKA)
 
@@ -42,6 +40,7 @@ add_dependencies(test-examples-yuv_to_jpeg yuv_to_jpeg)
 core_test(examples/uploads)
 add_dependencies(test-examples-uploads camera_upload nvbuf_upload)
 core_test(image/cuda)
+core_test(image/flip LABELS kernels)
 core_test(image/upload LABELS kernels threads)
 core_test(image/image LABELS kernels)
 core_test(jpeg/bytes LABELS kernels)
@@ -51,14 +50,22 @@ core_test(jpeg/kernels LABELS kernels interpreted)
 core_test(jpeg/random LABELS kernels)
 core_test(jpeg/tables LABELS kernels)
 core_test(jpeg/threads LABELS kernels threads)
-find_package(PNG REQUIRED)
 core_test(jpeg/kodak PNG::PNG LABELS kernels)
 
 add_subdirectory(drivers)
 add_subdirectory(device)
+add_subdirectory(ops)
+core_test(pipeline/memory pixlane-step-testing LABELS kernels threads)
+core_test(pipeline/parts pixlane-step-testing LABELS kernels)
+core_test(pipeline/large)
+core_test(pipeline/steps)
+pixlane_test(soak SOURCES soak/soak.c soak/worker.c LIBRARIES pixlane-testing
+             LABELS kernels threads)
+add_subdirectory(peers)
 add_subdirectory(nvbuf)
 add_subdirectory(io)
 add_subdirectory(cli)
+add_subdirectory(gl)
 add_subdirectory(serve)
 add_subdirectory(camera)
 add_subdirectory(fuzz)
@@ -68,6 +75,10 @@ endif()
 
 # A sanitized library exports more, and needs a sanitized program.
 if(NOT PIXLANE_SANITIZE)
-  add_test(NAME install WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
-           COMMAND tests/install/check.sh ${PROJECT_BINARY_DIR})
+  foreach(check abi_check deb dependencies prefix)
+    add_test(NAME install-${check} WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}
+             COMMAND tests/install/${check}.sh ${PROJECT_BINARY_DIR})
+  endforeach()
+  # Each writes its list of installed files into the build.
+  set_tests_properties(install-deb install-prefix PROPERTIES RESOURCE_LOCK install)
 endif()

@@ -17,7 +17,8 @@ dev_build() {
 
 build_with_tests() {
     need_for_tests
-    build_in build -DPIXLANE_TESTS=ON "$@"
+    need_for_python_package
+    build_in build -DPIXLANE_TESTS=ON -DPIXLANE_PYTHON_PACKAGE=ON "$@"
     ln -sf build/compile_commands.json .
 }
 
@@ -40,8 +41,8 @@ cross_compile() {
         xargs cp -ut "$headers"
     cmake -S . -B "$folder" -G Ninja --log-level=NOTICE -DCMAKE_SYSTEM_NAME="$1" \
         -DCMAKE_C_COMPILER="$2-gcc" -DCMAKE_BUILD_TYPE=Debug -DCMAKE_C_FLAGS_DEBUG=-O1 \
-        -DPIXLANE_WERROR=ON -DPIXLANE_CUDA=OFF -DPIXLANE_PNG=OFF -DJPEG_INCLUDE_DIR="$headers" \
-        -DJPEG_LIBRARY="$headers/empty.a" >/dev/null
+        -DPIXLANE_WERROR=ON -DPIXLANE_CUDA=OFF -DPIXLANE_PNG=OFF -DPIXLANE_TIFF=OFF \
+        -DJPEG_INCLUDE_DIR="$headers" -DJPEG_LIBRARY="$headers/empty.a" >/dev/null
     cmake --build "$folder" --target pixlane-objects pixlane-kernels pixlane-base
 }
 
@@ -63,9 +64,23 @@ build_with_peers() {
     build_with_tests -DPIXLANE_PEERS="$PWD/build/peers"
 }
 
+# race_commands FILTER
+race_commands() {
+    local python
+    python=$(python_with numpy PIL tifffile) || return 0
+    echo
+    "$python" bench/command_race.py build/pixlane "$1"
+}
+
 dev_bench() {
     if has nvidia-smi; then build_with_peers; else build_with_tests; fi
     build/jpeg-race "$@"
     race_video "${1:-}"
+    race_gl "${1:-}"
     bench_serve "${1:-}"
+    want_python_peers
+    race_filters "${1:-}"
+    race_python "${1:-}"
+    want libjpeg-turbo-progs=cjpeg libvips-tools=vips || true
+    race_commands "${1:-}"
 }

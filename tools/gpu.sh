@@ -2,8 +2,9 @@
 
 BUNDLE=build/pixlane-bundle.tar.xz
 QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-(cuda|upload)'
-KERNEL_TESTS='jpeg-(bytes|random|tables)|display'
+KERNEL_TESTS='jpeg-(bytes|random|tables)|display|ops-'
 PART_SECONDS=280
+SOAK_SECONDS=${PIXLANE_SOAK_SECONDS:-300}
 
 # The libraries that a host cannot be assumed to have.
 copy_libraries() {
@@ -33,9 +34,12 @@ dev_bundle() {
     LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
     bundle_video "$folder"
     bundle_serve "$folder"
+    bundle_filters "$folder"
+    bundle_python "$folder"
+    bundle_gl "$folder"
     copy_data "$folder"
     # The dictionary spans a test program, so the kernels that each embeds are stored once.
-    tar -C build --sort=name -c pixlane-bundle | xz -T1 --lzma2=preset=0,dict=16MiB >"$BUNDLE"
+    tar -C build --sort=name -c pixlane-bundle | xz -T1 --lzma2=preset=0,dict=48MiB >"$BUNDLE"
     rm -r "$folder"
     echo "Copy $BUNDLE ($(du -h "$BUNDLE" | cut -f1)) to the host, and there:"
     echo "    tar xf ${BUNDLE#*/} && pixlane-bundle/dev gpu"
@@ -67,17 +71,23 @@ find_gpus() {
     [ -n "$gpus" ] || stop "there is no GPU to test"
 }
 
+# add_row DEVICE LABEL COUNTS START
+add_row() {
+    printf '%-10s %-18s %-38s %4d s\n' "$1" "$2" "$3" $((SECONDS - $4)) >>"$logs/table"
+}
+
 # run_programs LABEL DEVICE PATTERN FILTER [WRAPPER]...: test programs side by side, and their row.
 run_programs() {
-    local label=$1 device=$2 pattern=$3 filter=$4 start=$SECONDS program counts log
+    local label=$1 device=$2 pattern=$3 filter=$4 start=$SECONDS program runner counts log
     local folder=$logs/${label// /-}-$device
     shift 4
     mkdir -p "$folder"
-    for program in build/tests/test-*; do
+    for program in build/tests/test-* tests/{peers,python}/test_*.py; do
         [[ $program =~ $pattern && $program =~ $filter ]] || continue
-        log=$folder/${program##*/}
+        [[ $program == *.py ]] && runner=(tests/peers/run.sh) || runner=("$@")
+        log=$folder/${program//\//-}
         while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do wait -n; done
-        PIXLANE_DEVICE=$device timeout "$PART_SECONDS" "$@" "$program" &>"$log" || {
+        PIXLANE_DEVICE=$device timeout "$PART_SECONDS" "${runner[@]}" "$program" &>"$log" || {
             # A checker can fail a program whose tests all passed.
             echo "[ RUN      ] ${program##*/}(status-$?)" >>"$log"
             tail -n 25 "$log"
@@ -87,8 +97,7 @@ run_programs() {
     [ -n "$(ls "$folder")" ] || return 0
     counts=$(tally "$folder"/*) || failed=1
     head -n -1 <<<"$counts"
-    printf '%-10s %-18s %-38s %4d s\n' "$device" "$label" "${counts##*$'\n'}" \
-        $((SECONDS - start)) >>"$logs/table"
+    add_row "$device" "$label" "${counts##*$'\n'}" "$start"
 }
 
 race() {
@@ -101,7 +110,14 @@ gpu_quick() {
 }
 
 gpu_test() {
-    run_programs test "$1" . "$2"
+    PIXLANE_SOAK_SECONDS=0 run_programs test "$1" . "$2"
+}
+
+gpu_soak() {
+    local log=$logs/soak-$1 start=$SECONDS
+    PIXLANE_DEVICE=$1 PIXLANE_SOAK_SECONDS=$SOAK_SECONDS \
+        timeout $((SOAK_SECONDS + PART_SECONDS)) build/tests/test-soak 2>&1 | tee "$log" || failed=1
+    add_row "$1" soak "$(tally "$log" | tail -n 1)" "$start"
 }
 
 # check_kernels TOOL DEVICE FILTER EFFORT
@@ -136,8 +152,11 @@ gpu_bench() {
     race "$1" "$2"
     ingest "$1" "$2" "ingest, 8 streams"
     [[ $1 == cuda* ]] || return 0
+    PIXLANE_DEVICE=$1 race_gl "$2" timeout "$PART_SECONDS" || failed=1
     ingest "$1" "$2" "ingest, 1 stream" --streams 1 --only staged
     ingest "$1" "$2" "ingest, 32 live streams" --streams 32 --fps 60 --duration 30 --only jpeg
+    race_python "$2" || failed=1
+    race_commands "$2" || failed=1
     PIXLANE_DEVICE=$1 race_video "$2" timeout "$PART_SECONDS" || failed=1
 }
 
@@ -148,17 +167,24 @@ dev_gpu() {
         shift
     fi
     # A bundle has no sources.
-    [ ! -f CMakeLists.txt ] || build_with_peers
+    if [ -f CMakeLists.txt ]; then
+        build_with_peers
+        want_python_peers
+    fi
+    unpack_wheels
     export LD_LIBRARY_PATH=$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
     PATH=$PATH:/usr/local/cuda/bin
     export PIXLANE_CACHE=$PWD/build/kernel-cache
     rm -rf "$logs"
     mkdir -p "$logs"
+    lend_gl_loaders
     find_gpus
     for part in "${parts[@]}"; do
         for device in $gpus; do
             "gpu_$part" "$device" "${1:-}"
         done
+        # shellcheck disable=SC2086 # a word for each GPU
+        [ "$part" != bench ] || gpu_race_filters "${1:-}" $gpus || failed=1
     done
     echo
     if [ "${parts[*]}" != bench ]; then

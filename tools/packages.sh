@@ -36,11 +36,12 @@ need() {
 
 need_for_build() {
     need gcc=cc libc6-dev=stdio.h cmake=cmake ninja-build=ninja libjpeg-dev=jpeglib.h \
-        libpng-dev=png.h
+        libpng-dev=png.h libtiff-dev=tiffio.h
     want pkg-config=pkg-config libavformat-dev=libavformat/avformat.h \
         libavcodec-dev=libavcodec/avcodec.h libswscale-dev=libswscale/swscale.h ||
         echo "Without ${missing[*]}, pixlane is built without video."
     want_for_serving
+    want_for_gl_examples
     want clang=clang || echo "Without clang, CUDA kernels are built only if there is an nvcc."
 }
 
@@ -48,6 +49,9 @@ need_for_tests() {
     need_for_build
     need clang=clang pkg-config=pkg-config libcmocka-dev=cmocka.h opencl-c-headers=CL/cl_icd.h \
         ocl-icd-libopencl1=libOpenCL.so.1
+    want_for_gl_tests
+    want_for_install_tests
     want libjpeg-turbo-progs=cjpeg ffmpeg=ffmpeg python3-minimal=python3 oclgrind=oclgrind \
+        imagej=/usr/share/java/ij.jar default-jdk-headless=javac \
         pocl-opencl-icd=/etc/OpenCL/vendors/pocl.icd || echo "Tests that need ${missing[*]} will skip."
 }

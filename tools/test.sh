@@ -26,6 +26,7 @@ run_ctest() {
 
 dev_test() {
     want_for_viewing
+    want_python_peers
     build_with_tests
     want_camera_guest
     run_ctest build "${1:-}"

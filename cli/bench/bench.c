@@ -66,41 +66,56 @@ double median(double *values, size_t count)
     return values[count / 2];
 }
 
-static pxl_status measure(const settings *given, const endpoint_list *words)
+static pxl_status measure(const arguments *all)
 {
+    const settings *given = &all->global;
+    const endpoint_list *words = &all->inputs;
     if (words->count == 0)
-        return WRONG_CALL("name what to measure: 'pixlane bench jpeg' or 'pixlane bench ingest'");
+        return WRONG_CALL("name what to measure: 'pixlane bench jpeg', 'ingest' or 'filters'");
     const char *name = words->items[0].name;
     const bool is_jpeg = strcmp(name, "jpeg") == 0;
-    if (!is_jpeg && strcmp(name, "ingest") != 0)
-        return WRONG_CALL("this version has no '%s' benchmark; did you mean 'jpeg' or 'ingest'?",
+    const bool is_ingest = strcmp(name, "ingest") == 0;
+    if (!is_jpeg && !is_ingest && strcmp(name, "filters") != 0)
+        return WRONG_CALL("there is no '%s' benchmark; did you mean 'jpeg', 'ingest' or 'filters'?",
                           name);
+    if (!is_ingest &&
+        (given->streams || given->only || given->source.fps || given->source.duration))
+        return WRONG_CALL("--streams, --only, --fps and --duration are for 'pixlane bench ingest'");
+    if (!is_jpeg && !is_ingest)
+        return bench_filters(all);
+    if (all->step_count || given->depth)
+        return WRONG_CALL("-f and a --size with a depth are for 'pixlane bench filters'");
     if (words->count > 2)
         return WRONG_CALL("'pixlane bench %s' takes at most one input", name);
-    if (is_jpeg && (given->streams || given->only || given->source.fps || given->source.duration))
-        return WRONG_CALL("--streams, --only, --fps and --duration are for 'pixlane bench ingest'");
     return (is_jpeg ? bench_jpeg : bench_ingest)(given,
                                                  words->count > 1 ? words->items[1].name : "test:");
 }
 
 static int run_bench(const arguments *given)
 {
-    return conclude(measure(&given->global, &given->inputs));
+    return conclude(measure(given));
 }
 
 const command bench_command = {
     .name = "bench",
     .bit = FOR_BENCH,
     .run = run_bench,
-    .usage = "jpeg|ingest [INPUT] [options] [--json]",
-    .summary = "Measure the JPEG encoder, or many streams' uploads",
+    .usage = "jpeg|ingest [INPUT] | filters [CASE]... [options] [--json]",
+    .summary = "Measure the JPEG encoder, many streams' uploads, or steps",
     .details =
         "Without an INPUT the frames are test: at 3840x2160: full-range 4:2:0 for jpeg, and UYVY\n"
         "for ingest. Each rate is the median of several rounds, whose length --frames sets.\n"
         "With --fps, ingest's streams are live: they keep the newest frame, and count drops.\n\n"
+        "filters times steps on an image that is on the device, beside a copy of it. A CASE is\n"
+        "part of a standard case's name, or else a step. The steps of -f together are one\n"
+        "case. Those run on --size and --format: by default 8192x8192 (less on a CPU) "
+        "grayf32le.\n\n"
         "Examples:\n"
         "  pixlane bench jpeg\n"
         "  pixlane bench jpeg --size 1920x1080 --format nv12 --optimize --json\n"
         "  pixlane bench ingest --streams 8\n"
-        "  pixlane bench ingest --streams 32 --fps 60 --duration 30 --only jpeg\n",
+        "  pixlane bench ingest --streams 32 --fps 60 --duration 30 --only jpeg\n"
+        "  pixlane bench filters\n"
+        "  pixlane bench filters median:1 median:2 --size 512x512x128 --format gray16le\n"
+        "  pixlane bench filters -f gaussian:2 -f threshold:method=otsu\n",
 };

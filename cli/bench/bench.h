@@ -2,10 +2,11 @@
 #ifndef CLI_BENCH_BENCH_H
 #define CLI_BENCH_BENCH_H
 
-#include "options.h"
+#include "arguments.h"
 
 pxl_status bench_jpeg(const settings *given, const char *input);
 pxl_status bench_ingest(const settings *given, const char *input);
+pxl_status bench_filters(const arguments *given);
 
 /* Bytes a second from one thread, in a quick trial: by the driver's copy from pageable memory, and
  * from pinned memory. */

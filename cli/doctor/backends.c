@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <string.h>
 
-#define COMPILING_PATIENCE 6
 #define NVIDIA_PACKAGES                                                                           \
     "nvidia-driver and libcuda1 (Debian), or akmod-nvidia and xorg-x11-drv-nvidia-cuda (Fedora, " \
     "from RPM Fusion)"

@@ -4,6 +4,9 @@
 
 #include "doctor/findings.h"
 
+/* How many times the usual patience a step gets if a driver compiles in it. */
+#define COMPILING_PATIENCE 6
+
 #define OPENCL_PACKAGES                                                                        \
     "for NVIDIA, nvidia-opencl-icd (Debian) or xorg-x11-drv-nvidia-cuda (Fedora, from RPM "    \
     "Fusion); "                                                                                \
@@ -12,6 +15,9 @@
 
 /* Its driver, and then each of its devices. */
 void check_backend(examination *self, const char *backend);
+
+/* On each device that has been found sound. */
+void check_egl(examination *self);
 
 void check_vendor_files(examination *self);
 

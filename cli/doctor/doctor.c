@@ -72,6 +72,8 @@ static int doctor(const arguments *given)
         check_backend(self, pxl_backend_name(i));
     }
     print_new(self, as_json, &printed);
+    check_egl(self);
+    print_new(self, as_json, &printed);
 
     size_t problems = 0;
     for (size_t i = 0; i < self->count; i++)

@@ -2,14 +2,11 @@ target_sources(pixlane-cli PRIVATE board.c figures.c guard.c listener.c player.c
 
 # Only the header is needed here: the library is opened when `pixlane serve` starts.
 option(PIXLANE_SERVE "Build 'pixlane serve' if libmicrohttpd, 0.9.75 or later, is found" ON)
-if(PIXLANE_SERVE)
-  find_package(PkgConfig)
-endif()
 if(PIXLANE_SERVE AND PKG_CONFIG_FOUND)
-  pkg_check_modules(MICROHTTPD libmicrohttpd>=0.9.75)
+  pkg_check_modules(MICROHTTPD QUIET libmicrohttpd>=0.9.75)
 endif()
 if(NOT PIXLANE_SERVE OR NOT MICROHTTPD_FOUND)
-  message(STATUS "Building without 'pixlane serve' (it needs pkg-config and libmicrohttpd)")
+  pixlane_left_out("'pixlane serve'" PIXLANE_SERVE microhttpd pkg-config)
   target_sources(pixlane-cli PRIVATE without_http.c)
   return()
 endif()

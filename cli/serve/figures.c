@@ -1,6 +1,7 @@
 #include "figures.h"
 
 #include "base/checked.h"
+#include "base/text.h"
 #include "report.h"
 
 #include <inttypes.h>
@@ -51,7 +52,7 @@ static void write_label(FILE *file, const char *label, const char *text)
 {
     fprintf(file, "%s=\"", label);
     for (const unsigned char *next = (const unsigned char *)text; *next;) {
-        const size_t length = utf8_length(next);
+        const size_t length = pxl_utf8_length(next);
         if (length > 0)
             fwrite(next, 1, length, file);
         else if (*next == '\n')

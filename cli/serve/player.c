@@ -19,11 +19,13 @@
 #define HOPELESS 1.0 /* and at this, its clock is set again */
 
 typedef struct player {
+    const arguments *given;
     const endpoint *input;
     size_t stream;
     pxl_device *device;
     board *board;
     pxl_sink *sink;
+    pxl_flow *flow;
     bool is_pipe;
     bool is_offline;
     bool has_looped; /* so its warnings have been heard */
@@ -89,6 +91,29 @@ static pxl_status open_sink(player *self)
     return pxl_sink_open("null:", &options, &self->sink);
 }
 
+static bool keep_going(void *user, double done)
+{
+    (void)done;
+    return !was_interrupted(user);
+}
+
+static pxl_status open_flow(player *self)
+{
+    const pxl_flow_options options = {.struct_size = sizeof options,
+                                      .device = self->device,
+                                      .memory_limit =
+                                          memory_share(self->device, stream_count(self->board)),
+                                      .progress = keep_going};
+    pxl_status status = self->sink ? PXL_OK : open_sink(self);
+    if (status == PXL_OK)
+        status = create_flow(self->given, &options, &self->sink, &self->flow);
+    if (status == PXL_OK)
+        status = choose_for_input(self->flow, self->input);
+    if (status != PXL_OK)
+        pxl_flow_destroy(&self->flow);
+    return status;
+}
+
 static void warn(void *user, pxl_log_level level, const char *message)
 {
     const player *self = user;
@@ -104,7 +129,8 @@ static pxl_status open_pass(player *self, pass *current)
         options.fps = TEST_FPS;
     pxl_sink_info sink = {.struct_size = sizeof sink};
     TRY(pxl_sink_describe(self->sink, &sink));
-    options.jpeg_only = sink.passes_jpeg;
+    options.jpeg_only = sink.passes_jpeg && !needs_pixels(self->given, self->input);
+    options.external_above = largest_loaded_frame(&self->given->global, stream_count(self->board));
     options.device = self->device;
     options.memory_limit = memory_share(self->device, stream_count(self->board));
     options.threads = pxl_divide_up(pxl_core_count(), stream_count(self->board));
@@ -195,7 +221,7 @@ static bool await_turn(const player *self, pass *current, const pxl_frame *frame
 static pxl_status show(player *self, pass *current, pxl_frame *frame)
 {
     const double start = pxl_seconds();
-    TRY(pxl_sink_write(self->sink, frame));
+    TRY(pxl_flow_write(self->flow, frame));
     TRY(pxl_sink_flush(self->sink));
     current->last_shown = pxl_seconds();
 
@@ -278,14 +304,15 @@ static bool prepare_next_pass(player *self, pass *ended, bool was_whole)
     return true;
 }
 
-pxl_status play_input(const endpoint *input, pxl_device *device, board *shown)
+pxl_status play_input(const arguments *given, const endpoint *input, pxl_device *device,
+                      board *shown)
 {
-    player self = {input, input->settings.source.stream, device, .board = shown};
+    player self = {given, input, input->settings.source.stream, device, .board = shown};
     pass current;
     pxl_status status;
     do {
         current = (pass){.info.struct_size = sizeof current.info};
-        status = self.sink ? PXL_OK : open_sink(&self);
+        status = self.flow ? PXL_OK : open_flow(&self);
         if (status == PXL_OK)
             status = play_pass(&self, &current);
         if (status != PXL_OK)
@@ -293,6 +320,7 @@ pxl_status play_input(const endpoint *input, pxl_device *device, board *shown)
         pxl_sink_abandon(self.sink);
         pxl_source_close(&current.source);
     } while (!was_interrupted(NULL) && prepare_next_pass(&self, &current, status == PXL_OK));
+    pxl_flow_destroy(&self.flow);
     pxl_sink_close(&self.sink);
     return state_of(shown, self.stream) == STREAM_FAILED ? current.trouble : PXL_OK;
 }

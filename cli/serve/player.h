@@ -6,6 +6,7 @@
 
 /* Returns after an interrupt, or when the input has no more to give. It has reported any failure
  * that it returns. */
-pxl_status play_input(const endpoint *input, pxl_device *device, board *shown);
+pxl_status play_input(const arguments *given, const endpoint *input, pxl_device *device,
+                      board *shown);
 
 #endif

@@ -8,6 +8,7 @@
 #include "interrupt.h"
 #include "player.h"
 #include "report.h"
+#include "steps.h"
 
 #include <math.h>
 #include <poll.h>
@@ -55,6 +56,21 @@ static pxl_status check_inputs(const arguments *given)
     return readers <= 1 ? PXL_OK : WRONG_CALL("standard input can be read only once");
 }
 
+static pxl_status check_steps_give_pictures(const arguments *given)
+{
+    TRY(check_steps(given));
+    pxl_sink *sink;
+    pxl_flow *flow;
+    TRY(pxl_sink_open("null:", NULL, &sink));
+    const pxl_status status = create_flow(given, NULL, &sink, &flow);
+    pxl_flow_destroy(&flow);
+    pxl_sink_close(&sink);
+    if (status == PXL_ERROR_ARGUMENT)
+        return WRONG_CALL("'%s' gives a table, and a server shows pictures; use 'pixlane run'",
+                          given->steps[given->step_count - 1]);
+    return status;
+}
+
 /* Otherwise a crowd of viewers could leave no descriptor for opening a camera again. */
 static pxl_status reserve_descriptors(const service *self)
 {
@@ -81,6 +97,7 @@ static pxl_status prepare(service *self)
     http->idle_seconds = asked->idle_timeout > 0
                              ? (unsigned)fmin(ceil(asked->idle_timeout), LONGEST_IDLE_SECONDS)
                              : DEFAULT_IDLE_SECONDS;
+    TRY(check_steps_give_pictures(self->given));
     TRY(check_inputs(self->given));
     TRY(parse_address(asked->bind, asked->port, &self->address));
     TRY(set_up_guard(asked, &self->address, &http->guard));
@@ -107,7 +124,8 @@ static void announce(const service *self)
 static void *play(void *argument)
 {
     player_thread *own = argument;
-    own->status = play_input(own->input, own->service->device, own->service->http.board);
+    own->status =
+        play_input(own->service->given, own->input, own->service->device, own->service->http.board);
     own->has_ended = true;
     return NULL;
 }
@@ -182,11 +200,11 @@ const command serve_command = {
     .name = "serve",
     .bit = FOR_SERVE,
     .run = serve,
-    .usage = "INPUT... [options] [--port N] [--bind ADDRESS]",
+    .usage = "INPUT... [options] [-f STEP]... [--port N] [--bind ADDRESS]",
     .summary = "Show the inputs live in a browser, and as MJPEG streams",
     .details =
-        "The inputs are those of 'pixlane run'. Video plays at its own rate, in a loop, and an\n"
-        "input that goes away is tried again. With N counting the inputs from 0:\n"
+        "The inputs and steps are those of 'pixlane run'. Video plays at its own rate, in a loop,\n"
+        "and an input that goes away is tried again. With N counting the inputs from 0:\n"
         "  /                a page with every stream\n"
         "  /stream/N.mjpg   multipart MJPEG\n"
         "  /snapshot/N.jpg  the newest frame\n"
@@ -196,5 +214,6 @@ const command serve_command = {
         "Examples:\n"
         "  pixlane serve test: test: test: test:\n"
         "  pixlane serve clip.mp4 rtsp://camera/main --quality 75 --port 9000\n"
+        "  pixlane serve /dev/video0 -f resize:width=640\n"
         "  pixlane serve /dev/video0 --bind 0.0.0.0 --token-file token.txt\n",
 };

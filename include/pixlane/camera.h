@@ -24,10 +24,10 @@ typedef struct pxl_camera_mode {
      * if it does not say. */
     uint64_t width;
     uint64_t height;
-    uint64_t least_width;
-    uint64_t least_height;
+    uint64_t min_width;
+    uint64_t min_height;
     double frame_rate;
-    double least_frame_rate;
+    double min_frame_rate;
 } pxl_camera_mode;
 
 typedef struct pxl_camera_info {

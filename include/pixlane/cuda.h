@@ -29,10 +29,15 @@ PXL_API pxl_status pxl_cuda_wrap(pxl_device *device, const pxl_image_desc *desc,
  * pxl_image_describe() has its addresses and pitches. Work queued on `stream` from now on waits for
  * the upload. pixlane in turn waits for the stream before it reads the image or, once that has been
  * destroyed, uses its memory again. So destroy it as soon as the last kernel has been queued.
+ * It does the same for an image from pxl_gl_acquire(), which is released instead of destroyed.
  *
  * The stream must outlive the image, and cannot be cudaStreamPerThread. With PXL_CUDA_NO_STREAM the
  * host waits for the upload, and the rest is up to the caller. */
 PXL_API pxl_status pxl_cuda_hand_over(pxl_image *image, pxl_cuda_stream stream);
+
+/* Waits for all that has been queued on the device, by any code and on any stream. That makes it
+ * safe to reuse an image that was lent to code whose streams are not known. */
+PXL_API pxl_status pxl_cuda_synchronize(pxl_device *device);
 
 #ifdef __cplusplus
 }

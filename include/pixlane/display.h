@@ -11,9 +11,9 @@
 extern "C" {
 #endif
 
-#define PXL_MOST_PIXEL_ASPECT 4.0
-#define PXL_LEAST_PEAK_NITS 100.0
-#define PXL_MOST_PEAK_NITS 10000.0
+#define PXL_MAX_PIXEL_ASPECT 4.0
+#define PXL_MIN_PEAK_NITS 100.0
+#define PXL_MAX_PEAK_NITS 10000.0
 
 typedef struct pxl_displayer pxl_displayer;
 

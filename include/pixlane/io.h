@@ -7,6 +7,7 @@
 
 #include <pixlane/display.h>
 #include <pixlane/jpeg.h>
+#include <pixlane/table.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -32,7 +33,7 @@ typedef struct pxl_frame_info {
     uint64_t number; /* the position in the source, from 0, counting frames that were passed over */
     double time;     /* seconds from the source's start */
     pxl_bytes icc_profile;
-    uint32_t channel_count; /* images in the frame; 1 in every format read so far */
+    uint32_t channel_count; /* images in the frame: one, or the channels of a hyperstack */
     bool transparent;       /* alpha is known to mean transparency, as in PNG */
     bool range_assumed;     /* YUV for which neither the input nor the options gave a range */
     bool matrix_assumed;
@@ -41,16 +42,23 @@ typedef struct pxl_frame_info {
     pxl_turn stored_turn;
     pxl_transfer stored_transfer;
     double stored_pixel_aspect; /* 0 unless it is from a video */
-    /* pxl_frame_create() ignores the rest. */
+    /* pxl_frame_create() ignores these three. */
     uint64_t width;
     uint64_t height;
     pxl_bytes jpeg; /* from an MJPEG camera: the frame as it was sent, made a whole JPEG file */
+    /* Frames a second, after choosing; 0 if it is not known. pxl_frame_create() takes this too, for
+     * the header of Y4M and the interval of TIFF. */
+    double rate;
 } pxl_frame_info;
 
 /* Makes a frame of the caller's image, for a sink. On success the frame owns the image, and `image`
  * is cleared. `info` may be null, and is copied with its profile. */
 PXL_API pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *info,
                                     pxl_frame **frame);
+
+/* The same for the channels of a hyperstack: `count` images of one size and format. */
+PXL_API pxl_status pxl_frame_create_channels(pxl_image **images, uint32_t count,
+                                             const pxl_frame_info *info, pxl_frame **frame);
 
 /* Adds a reference and returns `frame`. */
 PXL_API pxl_frame *pxl_frame_retain(pxl_frame *frame);
@@ -101,6 +109,10 @@ typedef struct pxl_source_options {
     /* Spares the decoding of a camera's MJPEG: those frames then have their `jpeg` and no image, so
      * only a sink that `passes_jpeg` takes them. */
     bool jpeg_only;
+    /* A TIFF's frames of more bytes than this stay in the file, as external images, which one
+     * thread at a time may read, and `max_frame_bytes` does not apply to them. By default none
+     * does. */
+    uint64_t external_above;
 } pxl_source_options;
 
 typedef struct pxl_source_info {
@@ -116,6 +128,9 @@ typedef struct pxl_source_info {
     bool live;               /* its frames come whether or not they are read, as from rtsp:// */
     uint64_t dropped_frames; /* so far; the newest four of a live source wait to be read */
     bool offline;            /* a camera has gone, and reading waits for it to come back */
+    /* In a sequence, the file that gave the latest frame or failure; otherwise null. It lasts as
+     * long as the source. */
+    const char *file;
 } pxl_source_info;
 
 /* Opens a file, recognised by its content; a folder or a pattern such as "in/%04d.png", as one
@@ -129,7 +144,7 @@ PXL_API pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info
 
 /* Gives the next frame, for the caller to release, or PXL_END. After a failure, reading again gives
  * what can still be read, such as the next file of a sequence or the rest of a damaged video, or
- * PXL_END. */
+ * PXL_END. Before going on with a sequence, call pxl_sink_drop_file(). */
 PXL_API pxl_status pxl_source_read(pxl_source *source, pxl_frame **frame);
 
 /* Waits up to `seconds` for a pipe or a live source. False means that reading would wait longer,
@@ -168,14 +183,19 @@ typedef struct pxl_sink_options {
      * white. */
     uint32_t background;
     bool no_clobber; /* fail rather than replace a file */
-    /* The values of 16-bit grey that become black and white in JPEG. By default, the extremes of
-     * each stream's first frame, and for video the whole range. */
+    /* The values that become black and white where a format cannot hold the samples, such as 16-bit
+     * grey in JPEG or floats in PNG. By default, the finite extremes of each stream's first frame,
+     * and for video and colour the type's whole range, unless floats leave theirs of 0 to 1. */
     double display_low;
     double display_high;
     pxl_path_fn claim; /* asked before each file is begun, and may refuse it */
     pxl_cancel_fn cancel;
     pxl_deliver_fn deliver; /* beside writing; for it alone, open "null:" */
     void *user;             /* for all three */
+    /* For one table from streams on many threads: another sink of the same name, which must outlive
+     * this one. Each finished stream's rows go to it, and when it is finished in turn, it writes
+     * them in the order of their `stream` numbers. */
+    pxl_sink *gather_into;
 } pxl_sink_options;
 
 typedef struct pxl_sink_info {
@@ -194,6 +214,10 @@ typedef struct pxl_sink_info {
     /* It writes JPEG with no option that would change one, so a frame that has its own `jpeg` is
      * written as that. This holds from the sink's opening. */
     bool passes_jpeg;
+    uint64_t rows;     /* of tables */
+    bool takes_tables; /* and no images */
+    bool gathers;      /* tables, under a name that many streams can share; see `gather_into` */
+    bool broken;       /* it failed in a way that pxl_sink_drop_file() does not mend */
 } pxl_sink_info;
 
 /* Checks the name and the options, and touches no file. The extension or a prefix ("y4m:-") picks
@@ -207,8 +231,16 @@ PXL_API void pxl_sink_close(pxl_sink **sink);
 PXL_API pxl_status pxl_sink_describe(const pxl_sink *sink, pxl_sink_info *info);
 
 /* May keep a reference and write the frame later, so a failure can be an earlier frame's. After a
- * failure, the sink takes no frames until the stream has been finished or abandoned. */
+ * failure, the sink takes no frames until the stream has been finished or abandoned.
+ *
+ * TIFF holds stacks and channels. Other formats are given one picture at a time, each of which
+ * counts as a frame; the channel varies fastest. With {channel}, each channel counts by itself. */
 PXL_API pxl_status pxl_sink_write(pxl_sink *sink, pxl_frame *frame);
+
+/* Adds a table's rows to a CSV or JSON output, as those of `frame`, which may be null. A file whose
+ * rows come from several sources or frames has columns that say which. */
+PXL_API pxl_status pxl_sink_write_table(pxl_sink *sink, const pxl_table *table,
+                                        const pxl_frame *frame);
 
 /* Waits for the frames in flight and writes them. */
 PXL_API pxl_status pxl_sink_flush(pxl_sink *sink);
@@ -219,6 +251,16 @@ PXL_API pxl_status pxl_sink_finish(pxl_sink *sink);
 /* Ends a stream that went wrong. Frames with files of their own are still written if they can be;
  * a file that was to hold the whole stream never appears. */
 PXL_API void pxl_sink_abandon(pxl_sink *sink);
+
+/* Lets the stream go on after one `file` of a sequence, the latest that was read, has failed in the
+ * source, a flow or a sink; write no more of its frames. An output named after that file never
+ * appears, and a table loses its rows. Images that were to share one file with it cannot be whole,
+ * so pxl_sink_finish() will refuse them with PXL_ERROR_DATA. */
+PXL_API pxl_status pxl_sink_drop_file(pxl_sink *sink, const char *file);
+
+/* Fails as beginning the file `path` would, as with `no_clobber` or in a folder that is read-only,
+ * and leaves nothing behind. It is for a file that is begun only after long work. */
+PXL_API pxl_status pxl_sink_check_path(const pxl_sink *sink, const char *path);
 
 /* Names the files that the input `source_name` would begin with, as far as that can be told without
  * reading it, so that clashes can be found before any work is done. */

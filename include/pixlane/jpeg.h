@@ -48,10 +48,6 @@ typedef struct pxl_jpeg_options {
     size_t marker_count;
 } pxl_jpeg_options;
 
-/* Called with the part done, from 0 to 1, during an image or batch that is long enough to be cut
- * up, from within a call on its encoder. Return false to cancel. */
-typedef bool (*pxl_progress_fn)(void *user, double done);
-
 typedef struct pxl_jpeg_encoder_options {
     size_t struct_size;
     /* How many submissions may wait to be received. The default keeps the device busy. Each has an
@@ -60,7 +56,7 @@ typedef struct pxl_jpeg_encoder_options {
     /* This encoder's part of the device's memory limit; by default all of it. Set it when encoders
      * share a tight limit. */
     uint64_t memory_limit;
-    pxl_progress_fn progress;
+    pxl_progress_fn progress; /* of an image or a batch */
     void *progress_user;
 } pxl_jpeg_encoder_options;
 

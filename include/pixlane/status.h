@@ -39,7 +39,7 @@ typedef enum pxl_status {
     PXL_ERROR_DEVICE_LOST = 9,      /* later work on this handle fails; close and open it */
     PXL_ERROR_IO = 10,              /* the system could not read or write a file */
     PXL_ERROR_DATA = 11,            /* an input is damaged, cut short or not what it claims */
-    PXL_ERROR_CANCELLED = 12,       /* a progress callback asked to stop */
+    PXL_ERROR_CANCELLED = 12,       /* a callback asked to stop */
 } pxl_status;
 
 /* Bytes that someone else owns. */
@@ -47,6 +47,10 @@ typedef struct pxl_bytes {
     const uint8_t *data;
     size_t size;
 } pxl_bytes;
+
+/* Called with the part done, from 0 to 1, from within a call whose work is long enough to be cut
+ * up. Return false to end that call with PXL_ERROR_CANCELLED. */
+typedef bool (*pxl_progress_fn)(void *user, double done);
 
 /* The version of the library that is loaded, such as "0.1.0". */
 PXL_API const char *pxl_version(void);

@@ -14,7 +14,7 @@ static inline uint64_t pxl_pixel_bytes(const pxl_image_desc *layout)
         const uint64_t rows = pxl_format_rows(layout->format, plane, layout->height);
         bytes = pxl_add(bytes, pxl_multiply(row_bytes, rows));
     }
-    return bytes;
+    return pxl_multiply(bytes, pxl_max(layout->depth, 1));
 }
 
 #endif

@@ -77,10 +77,30 @@ bool pxl_make_private_folder(const char *path);
 /* Renames in one step, over any file that has the name. */
 bool pxl_replace_file(const char *from, const char *to);
 
+/* A file with no name, in TMPDIR or the system's folder for such, so that it is gone however the
+ * process ends. After a failure, `why` has the folder and the cause: "in /tmp: No space left". */
+typedef struct pxl_temporary_file pxl_temporary_file;
+pxl_temporary_file *pxl_temporary_file_create(char *why, size_t why_size);
+/* Reads or writes. What has not been written reads as zeros. */
+bool pxl_temporary_file_move(pxl_temporary_file *file, uint64_t offset, void *bytes, uint64_t size,
+                             bool writes, char *why, size_t why_size);
+/* Accepts null. */
+void pxl_temporary_file_close(pxl_temporary_file *file);
+#ifndef _WIN32
+/* The same as a descriptor; -1 after a failure, with errno set. */
+int pxl_open_nameless(const char *folder);
+const char *pxl_temporary_folder(void);
+#endif
+
 /* The cores that this process may run on. */
 unsigned pxl_core_count(void);
 uint64_t pxl_host_memory_bytes(void);
 void pxl_processor_name(char *name, size_t size);
+
+/* Makes this thread's floats behave as a GPU's do: denormals count as zero, and results round to
+ * the nearest. Returns what pxl_restore_float_mode() takes. */
+uint64_t pxl_set_kernel_float_mode(void);
+void pxl_restore_float_mode(uint64_t mode);
 
 /* Hot CPU code is built twice: plain, and under PXL_TARGET_AVX2 for when pxl_has_avx2() holds. */
 bool pxl_has_avx2(void);

@@ -15,6 +15,8 @@
 #include <time.h>
 #include <unistd.h>
 
+#define HUGE_PAGE (UINT64_C(2) << 20)
+
 void pxl_mutex_init(pxl_mutex *mutex)
 {
     pthread_mutex_init(mutex, NULL);
@@ -121,6 +123,10 @@ void *pxl_aligned_allocate(uint64_t size)
     void *memory = NULL;
     if (size > PTRDIFF_MAX || posix_memalign(&memory, PXL_CACHE_LINE, size) != 0)
         return NULL;
+    /* Touching a photograph's small pages takes half as long as encoding it. */
+    const uint64_t before = (0 - (uintptr_t)memory) % HUGE_PAGE;
+    if (size >= 2 * HUGE_PAGE)
+        madvise((char *)memory + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
 }
 
@@ -219,4 +225,68 @@ bool pxl_make_private_folder(const char *path)
 bool pxl_replace_file(const char *from, const char *to)
 {
     return rename(from, to) == 0;
+}
+
+struct pxl_temporary_file {
+    int descriptor;
+};
+
+/* /tmp is often memory, which is what these files are to spare. */
+const char *pxl_temporary_folder(void)
+{
+    const char *folder = getenv("TMPDIR");
+    if (folder && *folder)
+        return folder;
+    return access("/var/tmp", W_OK) == 0 ? "/var/tmp" : "/tmp";
+}
+
+int pxl_open_nameless(const char *folder)
+{
+    int descriptor = open(folder, O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (descriptor >= 0)
+        return descriptor;
+    char path[4096];
+    snprintf(path, sizeof path, "%s/pixlane-XXXXXX", folder);
+    descriptor = mkostemp(path, O_CLOEXEC);
+    if (descriptor >= 0)
+        unlink(path);
+    return descriptor;
+}
+
+pxl_temporary_file *pxl_temporary_file_create(char *why, size_t why_size)
+{
+    pxl_temporary_file *file = malloc(sizeof *file);
+    if (file && (file->descriptor = pxl_open_nameless(pxl_temporary_folder())) >= 0)
+        return file;
+    snprintf(why, why_size, "in %s: %s", pxl_temporary_folder(), strerror(errno));
+    free(file);
+    return NULL;
+}
+
+bool pxl_temporary_file_move(pxl_temporary_file *file, uint64_t offset, void *bytes, uint64_t size,
+                             bool writes, char *why, size_t why_size)
+{
+    for (uint64_t done = 0; done < size;) {
+        uint8_t *next = (uint8_t *)bytes + done;
+        const ssize_t moved =
+            writes ? pwrite(file->descriptor, next, size - done, (off_t)(offset + done))
+                   : pread(file->descriptor, next, size - done, (off_t)(offset + done));
+        if (moved == 0 && !writes) {
+            memset(next, 0, size - done);
+            break;
+        }
+        if (moved < 0 && errno != EINTR) {
+            snprintf(why, why_size, "in %s: %s", pxl_temporary_folder(), strerror(errno));
+            return false;
+        }
+        done += moved > 0 ? (uint64_t)moved : 0;
+    }
+    return true;
+}
+
+void pxl_temporary_file_close(pxl_temporary_file *file)
+{
+    if (file)
+        close(file->descriptor);
+    free(file);
 }

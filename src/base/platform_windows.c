@@ -4,6 +4,7 @@
 #include <process.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define WIN32_LEAN_AND_MEAN
 #include <windows.h>
@@ -187,4 +188,54 @@ bool pxl_make_private_folder(const char *path)
 bool pxl_replace_file(const char *from, const char *to)
 {
     return MoveFileExA(from, to, MOVEFILE_REPLACE_EXISTING);
+}
+
+static void explain_file_error(char *why, size_t why_size)
+{
+    const DWORD error = GetLastError();
+    char folder[MAX_PATH] = "";
+    GetTempPathA(sizeof folder, folder);
+    snprintf(why, why_size, "in %s: Windows error %lu", folder, error);
+}
+
+pxl_temporary_file *pxl_temporary_file_create(char *why, size_t why_size)
+{
+    char folder[MAX_PATH];
+    char path[MAX_PATH];
+    HANDLE file = INVALID_HANDLE_VALUE;
+    if (GetTempPathA(sizeof folder, folder) && GetTempFileNameA(folder, "pxl", 0, path))
+        file = CreateFileA(path, GENERIC_READ | GENERIC_WRITE, 0, NULL, CREATE_ALWAYS,
+                           FILE_FLAG_DELETE_ON_CLOSE, NULL);
+    if (file != INVALID_HANDLE_VALUE)
+        return file;
+    explain_file_error(why, why_size);
+    return NULL;
+}
+
+bool pxl_temporary_file_move(pxl_temporary_file *file, uint64_t offset, void *bytes, uint64_t size,
+                             bool writes, char *why, size_t why_size)
+{
+    for (uint64_t done = 0; done < size;) {
+        uint8_t *next = (uint8_t *)bytes + done;
+        OVERLAPPED at = {.Offset = (DWORD)(offset + done), .OffsetHigh = (offset + done) >> 32};
+        const DWORD wanted = size - done < 1 << 30 ? size - done : 1 << 30;
+        DWORD moved = 0;
+        if (writes ? WriteFile(file, next, wanted, &moved, &at)
+                   : ReadFile(file, next, wanted, &moved, &at)) {
+            done += moved;
+        } else if (GetLastError() == ERROR_HANDLE_EOF) {
+            memset(next, 0, size - done);
+            break;
+        } else {
+            explain_file_error(why, why_size);
+            return false;
+        }
+    }
+    return true;
+}
+
+void pxl_temporary_file_close(pxl_temporary_file *file)
+{
+    if (file)
+        CloseHandle(file);
 }

@@ -2,11 +2,14 @@
 
 #include "base/checked.h"
 
+#include <math.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define LONGEST_NAME 63
+#define LONGEST_NUMBER 400
 
 static int lower(char letter)
 {
@@ -109,4 +112,58 @@ void pxl_label_input(const char *name, char *label, size_t size)
     const size_t shown = (size_t)(user - name) + (colon < end ? colon : end);
     snprintf(label, size, "%.*s%s", (int)shown, name, colon < end ? ":***" : "");
     append_without_secrets(label, size, user + end);
+}
+
+static size_t count_digits(const char *text, const char *end)
+{
+    size_t count = 0;
+    while (text + count < end && text[count] >= '0' && text[count] <= '9')
+        count++;
+    return count;
+}
+
+/* strtod() takes its point from the locale, so it is given digits and an exponent alone. */
+bool pxl_parse_number(const char *text, size_t length, double *number)
+{
+    const char *end = text + length;
+    const int sign = length > 0 && (*text == '-' || *text == '+');
+    const int whole = (int)count_digits(text + sign, end);
+    const char *next = text + sign + whole;
+    next += next < end && *next == '.';
+    const char *fraction = next;
+    const int places = (int)count_digits(fraction, end);
+    next += places;
+    if (whole + places == 0 || length > LONGEST_NUMBER)
+        return false;
+    long exponent = 0;
+    if (next < end && (*next == 'e' || *next == 'E')) {
+        const bool is_negative = ++next < end && *next == '-';
+        next += next < end && (*next == '-' || *next == '+');
+        const size_t digits = count_digits(next, end);
+        if (digits == 0 || digits > 4)
+            return false;
+        for (size_t i = 0; i < digits; i++)
+            exponent = exponent * 10 + (is_negative ? '0' - *next++ : *next++ - '0');
+    }
+    char plain[LONGEST_NUMBER + 32];
+    snprintf(plain, sizeof plain, "%.*s%.*se%ld", sign + whole, text, places, fraction,
+             exponent - places);
+    *number = strtod(plain, NULL);
+    return next == end && isfinite(*number);
+}
+
+size_t pxl_utf8_length(const unsigned char *text)
+{
+    static const uint32_t smallest[] = {0, 0, 0x80, 0x800, 0x10000};
+    if (text[0] < 0xC0 || text[0] >= 0xF8)
+        return 0;
+    const size_t length = text[0] < 0xE0 ? 2 : text[0] < 0xF0 ? 3 : 4;
+    uint32_t code = text[0] & (0x7FU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((text[i] & 0xC0) != 0x80)
+            return 0;
+        code = code << 6 | (text[i] & 0x3FU);
+    }
+    const bool is_surrogate = code >= 0xD800 && code <= 0xDFFF;
+    return code >= smallest[length] && code <= 0x10FFFF && !is_surrogate ? length : 0;
 }

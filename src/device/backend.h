@@ -58,6 +58,8 @@ struct pxl_backend {
                          uint32_t count);
     bool (*is_idle)(pxl_queue *queue);
     pxl_status (*finish)(pxl_queue *queue);
+    /* Waits for every queue, other code's too. Null where other code cannot share the device. */
+    pxl_status (*synchronize)(pxl_device *device);
 
     /* All null where work is done by the time that it has been queued. */
     pxl_status (*create_event)(pxl_event *event, pxl_waiting waiting);
@@ -66,6 +68,13 @@ struct pxl_backend {
     pxl_status (*await)(pxl_queue *queue, const pxl_event *event);
     bool (*has_happened)(const pxl_event *event);
     pxl_status (*wait)(const pxl_event *event);
+
+    /* All null where OpenGL's buffers cannot be shared; see sharing.h. */
+    pxl_status (*check_sharing)(pxl_device *device);
+    pxl_status (*share)(pxl_device *device, uint32_t gl_buffer, void **shared);
+    void (*unshare)(pxl_device *device, void *shared);
+    pxl_status (*map)(pxl_queue *queue, void **shared, size_t count, pxl_buffer *buffers);
+    pxl_status (*unmap)(pxl_queue *queue, void **shared, size_t count);
 };
 
 extern const pxl_backend pxl_cpu_backend;

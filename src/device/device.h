@@ -193,7 +193,7 @@ pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue);
 /* Waits for the queue's work first. Leaves the thread's error message alone. */
 void pxl_queue_destroy(pxl_queue *queue);
 
-/* Host memory must stay as it is until the queue has finished. Uploads take the best path. */
+/* Host memory must stay as it is until the queue has finished. Transfers take the best path. */
 pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy);
 pxl_status pxl_queue_copy(pxl_queue *queue, pxl_buffer to, pxl_buffer from, uint64_t size);
 pxl_status pxl_queue_clear(pxl_queue *queue, pxl_buffer buffer);
@@ -216,6 +216,9 @@ pxl_status pxl_queue_follow(pxl_queue *queue, void *stream);
 /* True also after a failure, which pxl_queue_finish() then reports. */
 bool pxl_queue_is_idle(pxl_queue *queue);
 pxl_status pxl_queue_finish(pxl_queue *queue);
+
+/* Waits for every queue of a CUDA device, and for the streams of other code. */
+pxl_status pxl_device_synchronize(pxl_device *device);
 
 /* Waits after a failure, so that the queue lets go of its memory. Keeps the failure's message. */
 void pxl_queue_abandon(pxl_queue *queue);

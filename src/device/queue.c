@@ -9,6 +9,9 @@
 #include <stdio.h>
 #include <string.h>
 
+/* Less would be one or two pieces, which threads cannot share. */
+#define LEAST_STAGED_DOWNLOAD (2 << 20)
+
 pxl_status pxl_queue_create(pxl_device *device, pxl_queue *queue)
 {
     *queue = (pxl_queue){.device = device};
@@ -47,7 +50,10 @@ pxl_status pxl_queue_copy_rows(pxl_queue *queue, const pxl_copy *copy)
         simplest.row_bytes = simplest.to_pitch = simplest.from_pitch = copy->row_bytes * copy->rows;
         simplest.rows = 1;
     }
-    if (!copy->to.host && pxl_path_from(queue->device, copy->from) == PXL_UPLOAD_STAGED)
+    const bool is_long_download =
+        !copy->from.host && copy->row_bytes * copy->rows >= LEAST_STAGED_DOWNLOAD;
+    if ((!copy->to.host && pxl_path_from(queue->device, copy->from) == PXL_UPLOAD_STAGED) ||
+        (is_long_download && pxl_path_from(queue->device, copy->to) == PXL_UPLOAD_STAGED))
         return pxl_copy_staged(queue, &simplest);
     return ON_DEVICE(queue->device, copy(queue, &simplest));
 }
@@ -131,6 +137,11 @@ pxl_status pxl_queue_finish(pxl_queue *queue)
     const pxl_status status = pxl_device_watch(queue->device, wait_for_work(queue));
     PXL_TRY(pxl_device_check(queue->device));
     return status;
+}
+
+pxl_status pxl_device_synchronize(pxl_device *device)
+{
+    return ON_DEVICE(device, synchronize(device));
 }
 
 void pxl_queue_abandon(pxl_queue *queue)

@@ -131,6 +131,7 @@ static void copy_row(uint8_t *to, const uint8_t *from, size_t size)
         return;
     }
 #endif
+    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): both sides are on the host */
     memcpy(to, from, size);
 }
 
@@ -146,52 +147,91 @@ typedef struct staged_copy {
     pxl_kept_status failure;
 } staged_copy;
 
-static void stage_piece(void *context, size_t index)
+/* One of the two buffers of `between` is the chunk, and `host` is the pageable memory. */
+typedef struct piece {
+    pxl_copy between;
+    chunk *own;
+    uint8_t *host;
+    uint64_t host_pitch;
+} piece;
+
+static piece take_piece(const staged_copy *self, size_t index)
 {
-    staged_copy *self = context;
     pxl_staging *staging = self->staging;
-    const pxl_copy *whole = self->whole;
+    pxl_copy part = *self->whole;
     const uint64_t first_row = index / self->pieces_across * self->piece_rows;
     const uint64_t first_byte = index % self->pieces_across * self->piece_bytes;
-    const uint64_t row_bytes = pxl_min(self->piece_bytes, whole->row_bytes - first_byte);
-    const uint64_t rows = pxl_min(self->piece_rows, whole->rows - first_row);
-    const uint64_t to = first_row * whole->to_pitch + first_byte;
-    const uint8_t *from = whole->from.host + first_row * whole->from_pitch + first_byte;
+    const uint64_t to = first_row * part.to_pitch + first_byte;
+    const uint64_t from = first_row * part.from_pitch + first_byte;
+    part.to = pxl_buffer_slice(part.to, to, part.to.size - to);
+    part.from = pxl_buffer_slice(part.from, from, part.from.size - from);
+    part.row_bytes = pxl_min(self->piece_bytes, part.row_bytes - first_byte);
+    part.rows = pxl_min(self->piece_rows, part.rows - first_row);
 
     const size_t turn = atomic_fetch_add(&staging->next, 1) % staging->chunk_count;
-    chunk *own = &staging->chunks[turn];
-    /* As far into a cache line as the source, so that loads and stores are aligned together. */
-    const uint64_t start = turn * CHUNK_PITCH + (uintptr_t)from % PXL_CACHE_LINE;
-    const pxl_copy piece = {pxl_buffer_slice(whole->to, to, whole->to.size - to),
-                            pxl_buffer_slice(staging->ring, start, CHUNK_BYTES),
-                            row_bytes,
-                            rows,
-                            whole->to_pitch,
-                            row_bytes};
-    pxl_mutex_lock(&own->lock);
-    pxl_status status = pxl_event_wait(&own->sent);
-    for (uint64_t row = 0; row < rows && status == PXL_OK; row++)
-        copy_row(staging->ring.host + start + row * row_bytes, from + row * whole->from_pitch,
-                 row_bytes);
+    piece taken = {part, &staging->chunks[turn], NULL, 0};
+    pxl_buffer *side = part.to.host ? &taken.between.to : &taken.between.from;
+    uint64_t *pitch = part.to.host ? &taken.between.to_pitch : &taken.between.from_pitch;
+    taken.host = side->host;
+    taken.host_pitch = *pitch;
+    /* As far into a cache line as the other side, so that loads and stores are aligned together. */
+    *side = pxl_buffer_slice(
+        staging->ring, turn * CHUNK_PITCH + (uintptr_t)taken.host % PXL_CACHE_LINE, CHUNK_BYTES);
+    *pitch = part.row_bytes;
+    return taken;
+}
 
+/* Queues the piece's transfer unless `status` is a failure, and keeps any failure. */
+static pxl_status transfer(staged_copy *self, const piece *part, pxl_status status)
+{
     pxl_mutex_lock(&self->lock);
     if (status == PXL_OK)
-        status = pxl_queue_copy_rows(self->queue, &piece);
+        status = pxl_queue_copy_rows(self->queue, &part->between);
     if (status == PXL_OK)
-        status = pxl_queue_record(self->queue, PXL_SPINNING, &own->sent);
+        status = pxl_queue_record(self->queue, PXL_SPINNING, &part->own->sent);
     if (status != PXL_OK) {
         pxl_keep_status(&self->failure, status);
         /* The chunk's event may not cover its transfer, or may be one that failed. */
         pxl_queue_abandon(self->queue);
-        pxl_event_destroy(&own->sent);
+        pxl_event_destroy(&part->own->sent);
     }
     pxl_mutex_unlock(&self->lock);
-    pxl_mutex_unlock(&own->lock);
+    return status;
+}
+
+static void upload_piece(void *context, size_t index)
+{
+    const piece part = take_piece(context, index);
+    const pxl_copy *copy = &part.between;
+    pxl_mutex_lock(&part.own->lock);
+    const pxl_status status = pxl_event_wait(&part.own->sent);
+    for (uint64_t row = 0; row < copy->rows && status == PXL_OK; row++)
+        copy_row(copy->from.host + row * copy->row_bytes, part.host + row * part.host_pitch,
+                 copy->row_bytes);
+    transfer(context, &part, status);
+    pxl_mutex_unlock(&part.own->lock);
+}
+
+static void download_piece(void *context, size_t index)
+{
+    const piece part = take_piece(context, index);
+    const pxl_copy *copy = &part.between;
+    pxl_mutex_lock(&part.own->lock);
+    pxl_status status = transfer(context, &part, pxl_event_wait(&part.own->sent));
+    if (status == PXL_OK && (status = pxl_event_wait(&part.own->sent)) != PXL_OK)
+        transfer(context, &part, status);
+    for (uint64_t row = 0; row < copy->rows && status == PXL_OK; row++)
+        copy_row(part.host + row * part.host_pitch, copy->to.host + row * copy->row_bytes,
+                 copy->row_bytes);
+    pxl_mutex_unlock(&part.own->lock);
 }
 
 pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy)
 {
     PXL_TRY(need_staging(queue->device));
+    /* Or else every thread would spin, holding its chunk, until the kernels were done. */
+    if (copy->to.host)
+        PXL_TRY(pxl_queue_finish(queue));
     pxl_staging *staging = atomic_load(&queue->device->staging);
     const uint64_t most = atomic_fetch_add(&staging->copies, 1) ? CHUNK_BYTES : LONE_PIECE_BYTES;
     staged_copy self = {.whole = copy,
@@ -200,7 +240,7 @@ pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy)
                         .piece_rows = pxl_max(most / copy->row_bytes, 1),
                         .pieces_across = pxl_divide_up(copy->row_bytes, most),
                         .queue = queue};
-    pxl_task task = {.run = stage_piece,
+    pxl_task task = {.run = copy->to.host ? download_piece : upload_piece,
                      .context = &self,
                      .count = self.pieces_across * pxl_divide_up(copy->rows, self.piece_rows)};
     pxl_mutex_init(&self.lock);

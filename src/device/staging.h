@@ -1,4 +1,4 @@
-/* Uploads from memory that the device cannot read.
+/* Copies from and to memory that the device cannot reach.
  *
  * A driver copies such memory through one buffer of its own, a frame at a time, which holds all
  * streams together to one core's speed. Here a device has a ring of pinned chunks. Any thread takes
@@ -14,7 +14,7 @@
 /* The path that a copy from `from` into the device's memory takes. */
 pxl_upload_path pxl_path_from(pxl_device *device, pxl_buffer from);
 
-/* The source has been read when this returns. */
+/* The host's side has been read, or written, when this returns. */
 pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy);
 
 void pxl_staging_destroy(pxl_staging *staging);

@@ -305,6 +305,7 @@ pxl_status pxl_display(pxl_displayer *displayer, const pxl_image *stored,
     PXL_REQUIRE(shown);
     pxl_display_shape shape;
     PXL_TRY(pxl_display_shape_of(stored, options, &shape));
+    PXL_TRY(pxl_image_check_picture(shown, "pxl_display"));
     if (shown == stored || shown->width != shape.shown.width ||
         shown->height != shape.shown.height || shown->format != shape.shown.format)
         return PXL_FAIL(

@@ -24,10 +24,10 @@ static pxl_status read_options(pxl_display_options *ours, const pxl_display_opti
     const char *fault = NULL;
     if ((unsigned)ours->turn > PXL_TURN_LEFT || (unsigned)ours->transfer > PXL_TRANSFER_HLG)
         fault = "the turn or the transfer is unknown";
-    else if (!(ours->pixel_aspect >= 1 / PXL_MOST_PIXEL_ASPECT &&
-               ours->pixel_aspect <= PXL_MOST_PIXEL_ASPECT))
+    else if (!(ours->pixel_aspect >= 1 / PXL_MAX_PIXEL_ASPECT &&
+               ours->pixel_aspect <= PXL_MAX_PIXEL_ASPECT))
         fault = "the pixel aspect is from 0.25 to 4";
-    else if (!(ours->peak_nits >= PXL_LEAST_PEAK_NITS && ours->peak_nits <= PXL_MOST_PEAK_NITS))
+    else if (!(ours->peak_nits >= PXL_MIN_PEAK_NITS && ours->peak_nits <= PXL_MAX_PEAK_NITS))
         fault = "the peak is from 100 to 10000 nits";
     return fault ? PXL_FAIL(PXL_ERROR_ARGUMENT, "in the display options, %s", fault) : PXL_OK;
 }
@@ -47,6 +47,11 @@ pxl_status pxl_display_shape_of(const pxl_image *stored, const pxl_display_optio
     PXL_TRY(read_options(&shape->options, options));
     const pxl_format_info *format = pxl_format_describe(stored->format);
     const bool is_hdr = shape->options.transfer != PXL_TRANSFER_SDR;
+    PXL_TRY(pxl_image_check_picture(stored, "pxl_display"));
+    if (format->sample_type > PXL_SAMPLE_U16)
+        return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
+                        "pxl_display does not take %s; use the steps flip, transpose and resize",
+                        format->name);
     if (is_hdr && format->model != PXL_MODEL_YUV)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED, "tone-mapping takes YUV, and the image is %s",
                         format->name);

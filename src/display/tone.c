@@ -23,12 +23,12 @@
 static double pq_to_nits(double signal)
 {
     const double root = pow(signal, 1 / PQ_M2);
-    return PXL_MOST_PEAK_NITS * pow(fmax(root - PQ_C1, 0) / (PQ_C2 - PQ_C3 * root), 1 / PQ_M1);
+    return PXL_MAX_PEAK_NITS * pow(fmax(root - PQ_C1, 0) / (PQ_C2 - PQ_C3 * root), 1 / PQ_M1);
 }
 
 static double nits_to_pq(double nits)
 {
-    const double power = pow(nits / PXL_MOST_PEAK_NITS, PQ_M1);
+    const double power = pow(nits / PXL_MAX_PEAK_NITS, PQ_M1);
     return pow((PQ_C1 + PQ_C2 * power) / (1 + PQ_C3 * power), PQ_M2);
 }
 

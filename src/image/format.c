@@ -5,14 +5,14 @@
 #include "base/error.h"
 #include "base/text.h"
 
-#define FORMAT(name, model, planes, count, bytes, bits, shift, ...)                          \
+#define TYPED_FORMAT(name, model, type, planes, count, bytes, bits, shift, ...)              \
     {                                                                                        \
         sizeof(pxl_format_info), name, PXL_MODEL_##model, planes, count, bytes, bits, shift, \
-            (count) % 2 == 0,                                                                \
-        {                                                                                    \
-            __VA_ARGS__                                                                      \
-        }                                                                                    \
+            (count) % 2 == 0, {__VA_ARGS__}, type                                            \
     }
+#define FORMAT(name, model, planes, count, bytes, ...)                                             \
+    TYPED_FORMAT(name, model, (bytes) == 1 ? PXL_SAMPLE_U8 : PXL_SAMPLE_U16, planes, count, bytes, \
+                 __VA_ARGS__)
 /* clang-format off */
 #define AT(offset, step) {0, offset, step, 0, 0}
 #define PLANE(plane, bytes) {plane, 0, bytes, 0, 0}
@@ -23,6 +23,11 @@
            {1, cb, 2 * (bytes), 1, 1}, {1, cr, 2 * (bytes), 1, 1})
 #define PACKED_YUV(name, y, cb, cr) \
     FORMAT(name, YUV, 1, 3, 1, 8, 0, AT(y, 2), {0, cb, 4, 1, 0}, {0, cr, 4, 1, 0})
+#define NTH(index, count, bytes) \
+    AT((index) < (count) ? (index) * (bytes) : 0, (index) < (count) ? (count) * (bytes) : 0)
+#define INTERLEAVED(name, model, count, type, bytes) \
+    TYPED_FORMAT(name, model, PXL_SAMPLE_##type, 1, count, bytes, 8 * (bytes), 0, \
+                 NTH(0, count, bytes), NTH(1, count, bytes), NTH(2, count, bytes), NTH(3, count, bytes))
 /* clang-format on */
 
 static const pxl_format_info formats[] = {
@@ -52,6 +57,22 @@ static const pxl_format_info formats[] = {
     [PXL_FORMAT_YUYV] = PACKED_YUV("yuyv422", 0, 1, 3),
     [PXL_FORMAT_YVYU] = PACKED_YUV("yvyu422", 0, 3, 1),
     [PXL_FORMAT_VYUY] = PACKED_YUV("vyuy422", 1, 2, 0),
+    [PXL_FORMAT_GRAY_I16] = INTERLEAVED("grays16le", GRAY, 1, I16, 2),
+    [PXL_FORMAT_GRAY_U32] = INTERLEAVED("gray32le", GRAY, 1, U32, 4),
+    [PXL_FORMAT_GRAY_I32] = INTERLEAVED("grays32le", GRAY, 1, I32, 4),
+    [PXL_FORMAT_GRAY_F32] = INTERLEAVED("grayf32le", GRAY, 1, F32, 4),
+    [PXL_FORMAT_GRAY_ALPHA_I16] = INTERLEAVED("yas16le", GRAY, 2, I16, 2),
+    [PXL_FORMAT_GRAY_ALPHA_U32] = INTERLEAVED("ya32le", GRAY, 2, U32, 4),
+    [PXL_FORMAT_GRAY_ALPHA_I32] = INTERLEAVED("yas32le", GRAY, 2, I32, 4),
+    [PXL_FORMAT_GRAY_ALPHA_F32] = INTERLEAVED("yaf32le", GRAY, 2, F32, 4),
+    [PXL_FORMAT_RGB_I16] = INTERLEAVED("rgbs16le", RGB, 3, I16, 2),
+    [PXL_FORMAT_RGB_U32] = INTERLEAVED("rgb96le", RGB, 3, U32, 4),
+    [PXL_FORMAT_RGB_I32] = INTERLEAVED("rgbs32le", RGB, 3, I32, 4),
+    [PXL_FORMAT_RGB_F32] = INTERLEAVED("rgbf32le", RGB, 3, F32, 4),
+    [PXL_FORMAT_RGBA_I16] = INTERLEAVED("rgbas16le", RGB, 4, I16, 2),
+    [PXL_FORMAT_RGBA_U32] = INTERLEAVED("rgba128le", RGB, 4, U32, 4),
+    [PXL_FORMAT_RGBA_I32] = INTERLEAVED("rgbas32le", RGB, 4, I32, 4),
+    [PXL_FORMAT_RGBA_F32] = INTERLEAVED("rgbaf32le", RGB, 4, F32, 4),
 };
 
 static const struct alias {
@@ -86,12 +107,31 @@ static const struct alias {
     {"bgr", PXL_FORMAT_BGR8, 0},
     {"rgb48", PXL_FORMAT_RGB16, 0},
     {"rgba64", PXL_FORMAT_RGBA16, 0},
+    {"gray32", PXL_FORMAT_GRAY_U32, 0},
+    {"grayf32", PXL_FORMAT_GRAY_F32, 0},
+    {"rgbf32", PXL_FORMAT_RGB_F32, 0},
+    {"rgbaf32", PXL_FORMAT_RGBA_F32, 0},
 };
 
 const pxl_format_info *pxl_format_describe(pxl_format format)
 {
     return format != PXL_FORMAT_NONE && (size_t)format < PXL_COUNT(formats) ? &formats[format]
                                                                             : NULL;
+}
+
+pxl_format pxl_format_of(unsigned components, pxl_sample_type type)
+{
+    /* The first of each kind has its components in order, in one plane. */
+    for (size_t i = 1; i < PXL_COUNT(formats); i++)
+        if (formats[i].component_count == components && formats[i].sample_type == type)
+            return (pxl_format)i;
+    return PXL_FORMAT_NONE;
+}
+
+const char *pxl_sample_type_name(pxl_sample_type type)
+{
+    static const char *const names[] = {NULL, "u8", "u16", "i16", "u32", "i32", "f32"};
+    return (size_t)type < PXL_COUNT(names) ? names[type] : NULL;
 }
 
 pxl_status pxl_format_parse(const char *name, pxl_format *format, pxl_range *range)
@@ -114,7 +154,7 @@ pxl_status pxl_format_parse(const char *name, pxl_format *format, pxl_range *ran
     if (suggestion.best)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "unknown pixel format '%s'; did you mean '%s'?", name,
                         suggestion.best);
-    char known[512] = "";
+    char known[1024] = "";
     for (size_t i = 1; i < PXL_COUNT(formats); i++)
         pxl_append(known, sizeof known, "%s%s", i > 1 ? ", " : "", formats[i].name);
     return PXL_FAIL(PXL_ERROR_ARGUMENT, "unknown pixel format '%s'; the formats are %s", name,

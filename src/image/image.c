@@ -6,18 +6,20 @@
 #include "base/sized_struct.h"
 
 #include <inttypes.h>
+#include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+#define SURE_TO_FIT (16 << 20)
 
 static void resolve_color(pxl_image *image, const pxl_format_info *format)
 {
     const bool is_yuv = format->model == PXL_MODEL_YUV;
     if (image->range == PXL_RANGE_DEFAULT)
         image->range = is_yuv ? PXL_RANGE_LIMITED : PXL_RANGE_FULL;
-    const bool is_high_definition = image->width >= 1280 || image->height > 576;
     if (image->matrix == PXL_MATRIX_DEFAULT)
-        image->matrix = is_yuv && image->range == PXL_RANGE_LIMITED && is_high_definition
-                            ? PXL_MATRIX_BT709
-                            : PXL_MATRIX_BT601;
+        image->matrix =
+            is_yuv ? pxl_usual_matrix(image->range, image->width, image->height) : PXL_MATRIX_BT601;
 }
 
 static int64_t default_pitch(const pxl_image *image, unsigned index)
@@ -59,8 +61,46 @@ static pxl_status lay_out_plane(pxl_image *image, unsigned index, int64_t pitch)
     return PXL_OK;
 }
 
-/* Fills in all but where the memory is. */
-static pxl_status lay_out(const pxl_image_desc *given, pxl_image_desc *desc, pxl_image *image)
+static pxl_status lay_out_slices(pxl_image *image, const pxl_image_desc *desc)
+{
+    pxl_plane *plane = &image->planes[0];
+    image->depth = pxl_max(desc->depth, 1);
+    image->slice_pitch = padded_size(plane);
+    if (image->depth == 1)
+        return PXL_OK;
+    if (image->depth > PXL_MAX_SIDE || image->plane_count > 1)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "a stack has at most %d slices and a format with one plane, and this is "
+                        "%" PRIu64 " slices of %s",
+                        PXL_MAX_SIDE, image->depth, pxl_format_describe(image->format)->name);
+    if (desc->slice_pitch)
+        image->slice_pitch = desc->slice_pitch;
+    if (image->slice_pitch < plane->buffer.size)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "the slice pitch is %" PRIu64 " bytes, but a slice needs %" PRIu64,
+                        image->slice_pitch, plane->buffer.size);
+    if (pxl_multiply(image->slice_pitch, image->depth) > PTRDIFF_MAX / PXL_MAX_PLANES)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "the stack is larger than any memory");
+    plane->buffer.size += image->slice_pitch * (image->depth - 1);
+    return PXL_OK;
+}
+
+static pxl_status annotate(pxl_image *image, const pxl_image_desc *desc)
+{
+    if ((unsigned)desc->kind > PXL_KIND_LABELS || !memchr(desc->unit, 0, sizeof desc->unit))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "the image's kind is out of range, or its unit does not end");
+    for (unsigned axis = 0; axis < 3; axis++) {
+        if (!isfinite(desc->pixel_size[axis]) || desc->pixel_size[axis] < 0)
+            return PXL_FAIL(PXL_ERROR_ARGUMENT, "a pixel size is positive, or 0 if unknown");
+        image->pixel_size[axis] = desc->pixel_size[axis];
+    }
+    image->kind = desc->kind;
+    snprintf(image->unit, sizeof image->unit, "%s", desc->unit);
+    return PXL_OK;
+}
+
+pxl_status pxl_image_lay_out(const pxl_image_desc *given, pxl_image_desc *desc, pxl_image *image)
 {
     PXL_TRY(pxl_struct_read(desc, sizeof *desc, given, "pxl_image_desc"));
     const pxl_format_info *format = pxl_format_describe(desc->format);
@@ -72,7 +112,7 @@ static pxl_status lay_out(const pxl_image_desc *given, pxl_image_desc *desc, pxl
                         "an image cannot be %" PRIu64 "x%" PRIu64 "; each side is 1 to %d",
                         desc->width, desc->height, PXL_MAX_SIDE);
     if ((unsigned)desc->matrix > PXL_MATRIX_BT2020 || (unsigned)desc->range > PXL_RANGE_FULL ||
-        (unsigned)desc->memory > PXL_MEMORY_DEVICE)
+        (unsigned)desc->memory > PXL_MEMORY_EXTERNAL)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "the image's matrix, range or memory is out of range");
     *image = (pxl_image){.width = desc->width,
                          .height = desc->height,
@@ -84,7 +124,8 @@ static pxl_status lay_out(const pxl_image_desc *given, pxl_image_desc *desc, pxl
     resolve_color(image, format);
     for (unsigned i = 0; i < image->plane_count; i++)
         PXL_TRY(lay_out_plane(image, i, desc->pitches[i]));
-    return PXL_OK;
+    PXL_TRY(lay_out_slices(image, desc));
+    return annotate(image, desc);
 }
 
 static void free_memory(pxl_image *image)
@@ -95,7 +136,7 @@ static void free_memory(pxl_image *image)
         pxl_buffer_free(image->device, &image->allocation);
 }
 
-static pxl_status give_handle(pxl_image *laid_out, pxl_image **image)
+pxl_status pxl_image_give_handle(pxl_image *laid_out, pxl_image **image)
 {
     *image = malloc(sizeof **image);
     if (!*image) {
@@ -109,13 +150,17 @@ static pxl_status give_handle(pxl_image *laid_out, pxl_image **image)
 
 static pxl_status allocate(pxl_device *device, uint64_t size, pxl_image *image)
 {
+    if (image->memory == PXL_MEMORY_EXTERNAL)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "for external memory use pxl_image_wrap_external()");
     if (image->memory != PXL_MEMORY_HOST) {
         if (!device)
             return PXL_FAIL(PXL_ERROR_ARGUMENT, "pinned and device images need a device");
         image->device = device;
         return pxl_buffer_allocate(device, image->memory, size, &image->allocation);
     }
-    void *memory = size <= pxl_host_memory_bytes() ? pxl_aligned_allocate(size) : NULL;
+    /* Asking how much there is takes a system call, which small images are spared. */
+    const bool may_fit = size < SURE_TO_FIT || size <= pxl_host_memory_bytes();
+    void *memory = may_fit ? pxl_aligned_allocate(size) : NULL;
     if (!memory)
         return PXL_FAIL(PXL_ERROR_MEMORY,
                         "out of host memory for a %" PRIu64 "x%" PRIu64 " image (%" PRIu64
@@ -132,7 +177,7 @@ pxl_status pxl_image_create(pxl_device *device, const pxl_image_desc *desc, pxl_
     PXL_REQUIRE(desc);
     pxl_image_desc wanted;
     pxl_image fresh;
-    PXL_TRY(lay_out(desc, &wanted, &fresh));
+    PXL_TRY(pxl_image_lay_out(desc, &wanted, &fresh));
     uint64_t size = 0;
     for (unsigned i = 0; i < fresh.plane_count; i++) {
         if (wanted.planes[i] || wanted.pitches[i] < 0)
@@ -140,6 +185,7 @@ pxl_status pxl_image_create(pxl_device *device, const pxl_image_desc *desc, pxl_
                                                 "pitches; use pxl_image_wrap for your own memory");
         size += padded_size(&fresh.planes[i]);
     }
+    size = pxl_max(size, fresh.slice_pitch * fresh.depth);
     PXL_TRY(allocate(device, size, &fresh));
     uint64_t offset = 0;
     for (unsigned i = 0; i < fresh.plane_count; i++) {
@@ -147,18 +193,20 @@ pxl_status pxl_image_create(pxl_device *device, const pxl_image_desc *desc, pxl_
         plane->buffer = pxl_buffer_slice(fresh.allocation, offset, plane->buffer.size);
         offset += padded_size(plane);
     }
-    return give_handle(&fresh, image);
+    return pxl_image_give_handle(&fresh, image);
 }
 
 pxl_status pxl_image_import(pxl_device *device, const pxl_image_desc *desc, pxl_image **image)
 {
     pxl_image_desc given;
     pxl_image fresh;
-    PXL_TRY(lay_out(desc, &given, &fresh));
+    PXL_TRY(pxl_image_lay_out(desc, &given, &fresh));
     if (!given.planes[0])
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "the image's first plane is null");
     if (!device && given.memory == PXL_MEMORY_DEVICE)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "for device memory use pxl_cuda_wrap()");
+    if (given.memory == PXL_MEMORY_EXTERNAL)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "for external memory use pxl_image_wrap_external()");
     fresh.device = device;
     fresh.memory = device ? PXL_MEMORY_DEVICE : PXL_MEMORY_HOST;
     uintptr_t next = 0;
@@ -174,7 +222,7 @@ pxl_status pxl_image_import(pxl_device *device, const pxl_image_desc *desc, pxl_
         if (status != PXL_OK)
             return PXL_FAIL(status, "cannot wrap plane %u: %s", i, pxl_last_error());
     }
-    return give_handle(&fresh, image);
+    return pxl_image_give_handle(&fresh, image);
 }
 
 pxl_status pxl_image_wrap(const pxl_image_desc *desc, pxl_image **image)
@@ -208,8 +256,12 @@ pxl_status pxl_image_describe(const pxl_image *image, pxl_image_desc *desc)
                           .format = image->format,
                           .matrix = image->matrix,
                           .range = image->range,
-                          .memory = image->memory};
-    for (unsigned i = 0; i < image->plane_count; i++) {
+                          .memory = image->memory,
+                          .depth = image->depth,
+                          .kind = image->kind};
+    memcpy(own.pixel_size, image->pixel_size, sizeof own.pixel_size);
+    memcpy(own.unit, image->unit, sizeof own.unit);
+    for (unsigned i = 0; i < image->plane_count && image->memory != PXL_MEMORY_EXTERNAL; i++) {
         const pxl_plane *plane = &image->planes[i];
         const uint64_t top = pxl_plane_offset(plane, 0);
         if (plane->buffer.host)
@@ -218,6 +270,7 @@ pxl_status pxl_image_describe(const pxl_image *image, pxl_image_desc *desc)
             own.planes[i] =
                 (void *)(uintptr_t)(pxl_buffer_address(image->device, plane->buffer) + top);
         own.pitches[i] = plane->pitch;
+        own.slice_pitch = image->depth > 1 ? image->slice_pitch : 0;
     }
     return pxl_struct_write(desc, &own, sizeof own, "pxl_image_desc");
 }
@@ -231,8 +284,26 @@ pxl_plane pxl_plane_band(const pxl_plane *plane, uint64_t first, uint64_t count)
                        plane->pitch};
 }
 
+static pxl_status refuse_external(const char *user)
+{
+    return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                    "%s needs pixels in memory; bring them there with pxl_image_copy()", user);
+}
+
+pxl_status pxl_image_check_picture(const pxl_image *image, const char *user)
+{
+    if (image->depth > 1)
+        return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
+                        "%s takes one slice, and the image has %" PRIu64
+                        "; project the stack, or take a slice with pxl_image_view()",
+                        user, image->depth);
+    return image->memory == PXL_MEMORY_EXTERNAL ? refuse_external(user) : PXL_OK;
+}
+
 pxl_status pxl_image_check_reach(const pxl_image *image, const pxl_device *device)
 {
+    if (image->memory == PXL_MEMORY_EXTERNAL)
+        return refuse_external(device->info.id);
     if (image->planes[0].buffer.host || pxl_device_shares_memory(image->device, device))
         return PXL_OK;
     return PXL_FAIL(

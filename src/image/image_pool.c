@@ -83,7 +83,10 @@ static bool asks_the_same(const pxl_image_desc *a, const pxl_image_desc *b)
 {
     return a->width == b->width && a->height == b->height && a->format == b->format &&
            a->matrix == b->matrix && a->range == b->range &&
-           memcmp(a->pitches, b->pitches, sizeof a->pitches) == 0;
+           memcmp(a->pitches, b->pitches, sizeof a->pitches) == 0 && a->depth == b->depth &&
+           a->slice_pitch == b->slice_pitch && a->kind == b->kind &&
+           a->pixel_size[0] == b->pixel_size[0] && a->pixel_size[1] == b->pixel_size[1] &&
+           a->pixel_size[2] == b->pixel_size[2] && strncmp(a->unit, b->unit, sizeof a->unit) == 0;
 }
 
 /* A request may leave defaults open, or spell them out. */

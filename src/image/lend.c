@@ -200,8 +200,9 @@ static const struct {
 
 pxl_upload_path pxl_upload_path_of(const pxl_image *image, pxl_device *device, const char **why)
 {
-    const pxl_upload_path path =
-        image && device ? pxl_path_from(device, image->planes[0].buffer) : PXL_UPLOAD_NONE;
+    const pxl_upload_path path = image && device && image->memory != PXL_MEMORY_EXTERNAL
+                                     ? pxl_path_from(device, image->planes[0].buffer)
+                                     : PXL_UPLOAD_NONE;
     if (why)
         *why = path != PXL_UPLOAD_NONE && as_lent(image) ? as_lent(image)->why : paths[path].why;
     return path;

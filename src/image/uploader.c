@@ -85,13 +85,11 @@ pxl_status pxl_uploader_borrow(pxl_uploader *uploader, const pxl_image_desc *des
 static pxl_status take_device_frame(pxl_uploader *self, const pxl_image *frame,
                                     pxl_pooled_image **taken)
 {
-    pxl_image_desc request = {.struct_size = sizeof request,
-                              .width = frame->width,
-                              .height = frame->height,
-                              .format = frame->format,
-                              .matrix = frame->matrix,
-                              .range = frame->range,
-                              .memory = PXL_MEMORY_DEVICE};
+    pxl_image_desc request = {.struct_size = sizeof request};
+    PXL_TRY(pxl_image_describe(frame, &request));
+    request.memory = PXL_MEMORY_DEVICE;
+    request.slice_pitch = 0;
+    memset(request.planes, 0, sizeof request.planes);
     for (unsigned i = 0; i < frame->plane_count; i++)
         request.pitches[i] =
             (int64_t)pxl_round_up(frame->planes[i].row_bytes, self->options.pitch_alignment);
@@ -158,8 +156,9 @@ pxl_status pxl_uploader_finish(pxl_uploader *uploader)
 pxl_status pxl_cuda_hand_over(pxl_image *image, pxl_cuda_stream stream)
 {
     PXL_REQUIRE(image);
-    if (!image->ready || !pxl_as_pooled(image))
-        return PXL_FAIL(PXL_ERROR_ARGUMENT, "pxl_cuda_hand_over takes an image from pxl_upload()");
+    if (!image->ready || !(pxl_as_pooled(image) || image->is_acquired))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "pxl_cuda_hand_over takes an image from pxl_upload() "
+                                            "or pxl_gl_acquire()");
     if (image->has_stream && image->stream != stream)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "the image has been handed to another stream; order "
                                             "this one after that with an event");

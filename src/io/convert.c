@@ -1,13 +1,36 @@
 #include "io/convert.h"
 
-#include "io/pixel_run.h"
+#include <math.h>
 
-static void stretch(pxl_pixel_run *run, double black, double white)
+/* As `shown`, this loads samples as they are. */
+#define STORED ((pxl_interval){0, 1})
+
+static unsigned color_count(const pxl_format_info *format)
 {
-    for (size_t i = 0; i < run->count; i++) {
-        const double value = (run->values[0][i] * 65535 - black) / (white - black);
-        run->values[0][i] = value < 0 ? 0 : value > 1 ? 1 : value;
-    }
+    return format->component_count - format->has_alpha;
+}
+
+static void clamp(double *values, size_t count, bool is_mask)
+{
+    for (size_t i = 0; i < count; i++)
+        values[i] = (is_mask ? values[i] != 0 : values[i] > 1) ? 1 : values[i] > 0 ? values[i] : 0;
+}
+
+static bool changes_values(const pxl_conversion *conversion)
+{
+    return conversion->is_mask || conversion->shown.low != conversion->shown.high;
+}
+
+static void load(pxl_pixel_run *run, const pxl_image_desc *from, const pxl_conversion *conversion)
+{
+    const pxl_format_info *format = pxl_format_describe(from->format);
+    pxl_run_load(run, from, conversion->is_mask ? STORED : conversion->shown);
+    if (!changes_values(conversion) && format->sample_type != PXL_SAMPLE_F32)
+        return;
+    for (unsigned c = 0; c < color_count(format); c++)
+        clamp(run->values[c], run->count, conversion->is_mask);
+    if (format->has_alpha)
+        clamp(run->values[PXL_RUN_ALPHA], run->count, false);
 }
 
 /* In the file's own values, not in linear light, which is how browsers show it. */
@@ -24,24 +47,19 @@ static void flatten(pxl_pixel_run *run, uint32_t background)
 static pxl_status convert_pixels(const pxl_frame *frame, const pxl_conversion *conversion,
                                  const pxl_image_desc *to)
 {
-    pxl_image_desc from = frame->layout;
+    const pxl_image_desc from = frame->layout;
     const pxl_format_info *source = pxl_format_describe(from.format);
     const pxl_format_info *target = pxl_format_describe(to->format);
-    const bool stretching = conversion->black != conversion->white;
     const bool flattening =
         frame->facts.info.transparent && source->has_alpha && !target->has_alpha;
     const bool luma_serves = source->model == PXL_MODEL_YUV && target->model == PXL_MODEL_GRAY;
     const bool same_model = source->model == target->model && from.matrix == to->matrix;
-    if (stretching)
-        from.range = PXL_RANGE_FULL;
 
     pxl_pixel_run run = {0};
     while (pxl_run_advance(&run, &from)) {
         if (run.x == 0)
             PXL_TRY(pxl_cancel_check(&conversion->cancel));
-        pxl_run_load(&run, &from);
-        if (stretching)
-            stretch(&run, conversion->black, conversion->white);
+        load(&run, &from, conversion);
         if (flattening || !(same_model || luma_serves)) {
             pxl_run_to_rgb(&run, &from);
             if (flattening)
@@ -55,7 +73,7 @@ static pxl_status convert_pixels(const pxl_frame *frame, const pxl_conversion *c
 
 pxl_status pxl_bring_to_host(pxl_frame *frame, pxl_frame_pool *pool, pxl_frame **on_host)
 {
-    if (frame->layout.memory != PXL_MEMORY_DEVICE) {
+    if (frame->layout.memory == PXL_MEMORY_HOST || frame->layout.memory == PXL_MEMORY_PINNED) {
         *on_host = pxl_frame_retain(frame);
         return PXL_OK;
     }
@@ -63,6 +81,7 @@ pxl_status pxl_bring_to_host(pxl_frame *frame, pxl_frame_pool *pool, pxl_frame *
     request.memory = PXL_MEMORY_HOST;
     PXL_TRY(pxl_frame_pool_take(pool, NULL, &request, on_host));
     (*on_host)->facts.info.transparent = frame->facts.info.transparent;
+    (*on_host)->facts.is_video = frame->facts.is_video;
     const pxl_status status = pxl_image_copy((*on_host)->image, frame->image);
     if (status != PXL_OK)
         pxl_frame_release(on_host);
@@ -79,7 +98,7 @@ pxl_status pxl_convert(pxl_frame *frame, const pxl_conversion *conversion, pxl_f
                                     .range = conversion->range};
     *converted = NULL;
     if (request.format == frame->layout.format && request.range == frame->layout.range &&
-        (!request.matrix || request.matrix == frame->layout.matrix))
+        (!request.matrix || request.matrix == frame->layout.matrix) && !changes_values(conversion))
         return pxl_bring_to_host(frame, pool, converted);
 
     pxl_frame *on_host;
@@ -110,17 +129,22 @@ bool pxl_shows_background(const pxl_frame *frame)
     return false;
 }
 
-void pxl_gray16_extremes(const pxl_image_desc *layout, unsigned *low, unsigned *high)
+void pxl_widen_to_extremes(const pxl_image_desc *layout, pxl_interval *extremes)
 {
-    const unsigned step = pxl_format_describe(layout->format)->components[0].step;
-    *low = 65535;
-    *high = 0;
-    for (uint64_t y = 0; y < layout->height; y++) {
-        const uint8_t *row = pxl_row(layout, 0, y);
-        for (uint64_t x = 0; x < layout->width; x++) {
-            const unsigned sample = pxl_load_word(row + x * step);
-            *low = sample < *low ? sample : *low;
-            *high = sample > *high ? sample : *high;
+    const unsigned colors = color_count(pxl_format_describe(layout->format));
+    pxl_interval found = *extremes;
+    pxl_pixel_run run = {0};
+    while (pxl_run_advance(&run, layout)) {
+        pxl_run_load(&run, layout, STORED);
+        for (unsigned c = 0; c < colors; c++) {
+            for (size_t i = 0; i < run.count; i++) {
+                const double value = run.values[c][i];
+                if (value < found.low && isfinite(value))
+                    found.low = value;
+                if (value > found.high && isfinite(value))
+                    found.high = value;
+            }
         }
     }
+    *extremes = found;
 }

@@ -4,15 +4,15 @@
 
 #include "io/cancel.h"
 #include "io/frame.h"
+#include "io/pixel_run.h"
 
 typedef struct pxl_conversion {
     pxl_format format;
     pxl_range range;
     pxl_matrix matrix;
     uint32_t background; /* 0xRRGGBB under transparency, if `format` has no alpha */
-    /* The 16-bit grey samples that become black and white; both 0 for the usual ones. */
-    double black;
-    double white;
+    pxl_interval shown;  /* the samples that become black and white; empty for the usual ones */
+    bool is_mask;        /* all but 0 becomes white */
     pxl_cancel cancel;
 } pxl_conversion;
 
@@ -27,7 +27,7 @@ pxl_status pxl_bring_to_host(pxl_frame *frame, pxl_frame_pool *pool, pxl_frame *
 /* Whether any pixel lets the background through. The frame is in host memory. */
 bool pxl_shows_background(const pxl_frame *frame);
 
-/* The smallest and largest sample of 16-bit grey in host memory. */
-void pxl_gray16_extremes(const pxl_image_desc *layout, unsigned *low, unsigned *high);
+/* Takes in the finite samples, other than alpha, of a picture in host memory. */
+void pxl_widen_to_extremes(const pxl_image_desc *layout, pxl_interval *extremes);
 
 #endif

@@ -49,6 +49,7 @@ struct pxl_decoder {
     pxl_rate rate;
     const char *container;
     const char *codec;
+    const char *file; /* of a sequence: the one that was read last */
     double duration;
     double time_tolerance; /* by which a frame's time may have been rounded */
     bool endless;
@@ -67,6 +68,7 @@ extern const pxl_input_format pxl_pnm_input;
 extern const pxl_input_format pxl_raw_input;
 extern const pxl_input_format pxl_sequence_input;
 extern const pxl_input_format pxl_test_input;
+extern const pxl_input_format pxl_tiff_input;
 extern const pxl_input_format pxl_video_input;
 extern const pxl_input_format pxl_y4m_input;
 

@@ -152,9 +152,10 @@ pxl_status pxl_file_list_make(pxl_file_list *list, const char *name,
     PXL_TRY(add_entries(list, is_pattern ? parent : name, is_pattern ? &wanted : NULL, options));
     if (list->count == 0)
         return PXL_FAIL(PXL_ERROR_IO, "%s",
-                        is_pattern ? "no file has this name or matches it as a pattern"
-                                   : "the folder holds no JPEG, PNG, PNM or Y4M files (raw files "
-                                     "count only with --size)");
+                        is_pattern
+                            ? "no file has this name or matches it as a pattern"
+                            : "the folder holds no JPEG, PNG, TIFF, PNM or Y4M files (raw files "
+                              "count only with --size)");
     qsort(list->paths, list->count, sizeof *list->paths, compare_naturally);
     return PXL_OK;
 }

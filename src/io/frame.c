@@ -6,6 +6,7 @@
 #include "base/sized_struct.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 struct pxl_frame_pool {
     pxl_mutex mutex;
@@ -15,13 +16,20 @@ struct pxl_frame_pool {
 
 bool pxl_same_shape(const pxl_image_desc *a, const pxl_image_desc *b)
 {
-    return a->width == b->width && a->height == b->height && a->format == b->format;
+    return a->width == b->width && a->height == b->height &&
+           pxl_max(a->depth, 1) == pxl_max(b->depth, 1) && a->format == b->format;
 }
 
 static void destroy_frame(pxl_frame *frame)
 {
     if (!frame->image_is_borrowed)
         pxl_image_destroy(&frame->image);
+    for (uint32_t i = 0; i < frame->more_channel_count; i++)
+        pxl_image_destroy(&frame->more_channels[i]);
+    free(frame->more_channels);
+    for (uint32_t i = 0; frame->parts && i <= frame->more_channel_count; i++)
+        pxl_frame_release(&frame->parts[i]);
+    free(frame->parts);
     if (frame->give_back)
         frame->give_back(frame->loan);
     free(frame);
@@ -67,9 +75,13 @@ void pxl_frame_pool_release(pxl_frame_pool **pool)
 
 static bool serves(const pxl_frame *frame, const pxl_image_desc *request)
 {
-    return frame->image && pxl_same_shape(&frame->request, request) &&
-           frame->request.range == request->range && frame->request.matrix == request->matrix &&
-           frame->request.memory == request->memory;
+    const pxl_image_desc *made = &frame->request;
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (made->pixel_size[axis] != request->pixel_size[axis])
+            return false;
+    return frame->image && pxl_same_shape(made, request) && made->range == request->range &&
+           made->matrix == request->matrix && made->memory == request->memory &&
+           made->kind == request->kind && strcmp(made->unit, request->unit) == 0;
 }
 
 /* One that serves if there is one, else any, so that the pool never outgrows the frames in use. */
@@ -91,13 +103,11 @@ static pxl_status replace_image(pxl_frame *frame, pxl_device *device, const pxl_
 {
     pxl_image_destroy(&frame->image);
     frame->request = *request;
-    pxl_image_desc desc = {.struct_size = sizeof desc,
-                           .width = request->width,
-                           .height = request->height,
-                           .format = request->format,
-                           .matrix = request->matrix,
-                           .range = request->range,
-                           .memory = request->memory};
+    pxl_image_desc desc = *request;
+    desc.struct_size = sizeof desc;
+    desc.slice_pitch = 0;
+    memset(desc.planes, 0, sizeof desc.planes);
+    memset(desc.pitches, 0, sizeof desc.pitches);
     if (desc.memory == PXL_MEMORY_HOST ||
         pxl_image_create(device, &desc, &frame->image) != PXL_OK) {
         desc.memory = PXL_MEMORY_HOST;
@@ -127,35 +137,70 @@ pxl_status pxl_frame_pool_take(pxl_frame_pool *pool, pxl_device *device,
     return PXL_OK;
 }
 
+static pxl_status check_channels(pxl_image *const *images, uint32_t count, pxl_image_desc *layout)
+{
+    for (uint32_t i = 0; i < count; i++) {
+        pxl_image_desc next = {.struct_size = sizeof next};
+        PXL_REQUIRE(images[i]);
+        PXL_TRY(pxl_image_describe(images[i], i == 0 ? layout : &next));
+        if (i > 0 && !pxl_same_shape(layout, &next))
+            return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                            "a frame's channels have one size and format, and channel %u differs",
+                            (unsigned)i);
+    }
+    return PXL_OK;
+}
+
+pxl_status pxl_frame_create_channels(pxl_image **images, uint32_t count, const pxl_frame_info *info,
+                                     pxl_frame **frame)
+{
+    PXL_REQUIRE(frame);
+    *frame = NULL;
+    PXL_REQUIRE(images);
+    pxl_frame_facts facts = {.input = {"image", "."}, .file = {"image", "."}};
+    pxl_image_desc layout = {.struct_size = sizeof layout};
+    PXL_TRY(pxl_struct_read(&facts.info, sizeof facts.info, info, "pxl_frame_info"));
+    PXL_TRY(check_channels(images, count, &layout));
+    if (count == 0 || facts.info.channel_count > count ||
+        !(facts.info.time >= 0 && facts.info.time < 1e15))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "pxl_frame_create: a frame has an image for each "
+                                            "channel, and a time from 0 to 1e15 s");
+    if (!(facts.info.rate >= 0 && facts.info.rate <= INT32_MAX))
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "a frame's rate is positive, or 0 if it is not known");
+    facts.rate_is_known = facts.info.rate > 0;
+    facts.rate = facts.rate_is_known ? pxl_rate_of(facts.info.rate) : (pxl_rate){0};
+    if (facts.info.icc_profile.size > 0)
+        PXL_REQUIRE(info->icc_profile.data);
+    PXL_TRY(pxl_metadata_set_profile(&facts.metadata, facts.info.icc_profile));
+    pxl_frame *made = calloc(1, sizeof *made);
+    pxl_image **more = count > 1 ? calloc(count - 1, sizeof(pxl_image *)) : NULL;
+    if (!made || (count > 1 && !more)) {
+        pxl_metadata_clear(&facts.metadata);
+        free(made);
+        free(more);
+        return PXL_OUT_OF_MEMORY("a frame");
+    }
+    made->image = images[0];
+    for (uint32_t i = 1; i < count; i++)
+        more[i - 1] = images[i];
+    memset(images, 0, count * sizeof(pxl_image *));
+    made->more_channels = more;
+    made->more_channel_count = count - 1;
+    made->layout = layout;
+    made->facts = facts;
+    made->facts.read_at = pxl_seconds();
+    atomic_init(&made->references, 1);
+    *frame = made;
+    return PXL_OK;
+}
+
 pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *info, pxl_frame **frame)
 {
     PXL_REQUIRE(frame);
     *frame = NULL;
     PXL_REQUIRE(image);
     PXL_REQUIRE(*image);
-    pxl_frame_facts facts = {.input = {"image", "."}, .file = {"image", "."}};
-    pxl_image_desc layout = {.struct_size = sizeof layout};
-    PXL_TRY(pxl_struct_read(&facts.info, sizeof facts.info, info, "pxl_frame_info"));
-    PXL_TRY(pxl_image_describe(*image, &layout));
-    if (facts.info.channel_count > 1 || !(facts.info.time >= 0 && facts.info.time < 1e15))
-        return PXL_FAIL(PXL_ERROR_ARGUMENT,
-                        "pxl_frame_create: a frame has one channel and a time from 0 to 1e15 s");
-    if (facts.info.icc_profile.size > 0)
-        PXL_REQUIRE(info->icc_profile.data);
-    PXL_TRY(pxl_metadata_set_profile(&facts.metadata, facts.info.icc_profile));
-    pxl_frame *made = calloc(1, sizeof *made);
-    if (!made) {
-        pxl_metadata_clear(&facts.metadata);
-        return PXL_OUT_OF_MEMORY("a frame");
-    }
-    made->image = *image;
-    made->layout = layout;
-    made->facts = facts;
-    made->facts.read_at = pxl_seconds();
-    atomic_init(&made->references, 1);
-    *image = NULL;
-    *frame = made;
-    return PXL_OK;
+    return pxl_frame_create_channels(image, 1, info, frame);
 }
 
 pxl_status pxl_frame_borrow(pxl_image *image, const pxl_image_desc *layout, pxl_frame **frame)
@@ -168,6 +213,14 @@ pxl_status pxl_frame_borrow(pxl_image *image, const pxl_image_desc *layout, pxl_
     made->layout = *layout;
     atomic_init(&made->references, 1);
     return PXL_OK;
+}
+
+pxl_status pxl_frame_of_channels(pxl_image **images, uint32_t count, pxl_frame **frame)
+{
+    const pxl_status status = pxl_frame_create_channels(images, count, NULL, frame);
+    for (uint32_t i = 0; i < count; i++)
+        pxl_image_destroy(&images[i]);
+    return status;
 }
 
 pxl_frame *pxl_frame_retain(pxl_frame *frame)
@@ -194,7 +247,9 @@ void pxl_frame_release(pxl_frame **frame)
 
 const pxl_image *pxl_frame_image(const pxl_frame *frame, size_t channel)
 {
-    return frame && channel == 0 ? frame->image : NULL;
+    if (!frame || channel > frame->more_channel_count)
+        return NULL;
+    return channel == 0 ? frame->image : frame->more_channels[channel - 1];
 }
 
 pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info)
@@ -203,9 +258,10 @@ pxl_status pxl_frame_describe(const pxl_frame *frame, pxl_frame_info *info)
     PXL_REQUIRE(info);
     pxl_frame_info ours = frame->facts.info;
     ours.icc_profile = frame->facts.metadata.profile;
-    ours.channel_count = 1;
+    ours.channel_count = 1 + frame->more_channel_count;
     ours.width = frame->layout.width;
     ours.height = frame->layout.height;
     ours.jpeg = frame->facts.metadata.jpeg;
+    ours.rate = frame->facts.rate_is_known ? pxl_per_second(frame->facts.rate) : 0;
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_frame_info");
 }

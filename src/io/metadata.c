@@ -15,6 +15,8 @@
 #define ENTRY_COUNT 4
 #define TYPE_LONG 4
 #define TAG_ORIENTATION 0x0112
+#define TAG_THUMBNAIL 0x0201
+#define TAG_THUMBNAIL_BYTES 0x0202
 #define TAG_EXIF_DIRECTORY 0x8769
 #define TAG_WIDTH 0xA002
 #define TAG_HEIGHT 0xA003
@@ -106,12 +108,10 @@ static uint32_t get(const tiff *exif, uint64_t offset, unsigned size)
     return value;
 }
 
-static void put(const tiff *exif, uint64_t offset, unsigned size, uint8_t value)
+static void put(const tiff *exif, uint64_t offset, unsigned size, uint32_t value)
 {
-    if (offset + size > exif->size)
-        return;
-    memset(exif->data + offset, 0, size);
-    exif->data[offset + (exif->big_endian ? size - 1 : 0)] = value;
+    for (unsigned i = 0; i < size && offset + size <= exif->size; i++)
+        exif->data[offset + (exif->big_endian ? size - 1 - i : i)] = (uint8_t)(value >> 8 * i);
 }
 
 static uint64_t directory_end(const tiff *exif, uint64_t directory)
@@ -180,6 +180,47 @@ unsigned pxl_metadata_take_orientation(pxl_photo_metadata *metadata)
     for (size_t i = 0; i < metadata->marker_count; i++)
         reset_xmp_orientation(&metadata->markers[i]);
     return orientation;
+}
+
+static void record_side(const tiff *exif, uint64_t directory, unsigned tag, uint64_t side)
+{
+    const uint64_t entry = find_entry(exif, directory, tag);
+    if (!entry)
+        return;
+    put(exif, entry + ENTRY_TYPE, 2, TYPE_LONG);
+    put(exif, entry + ENTRY_VALUE, 4, (uint32_t)side);
+}
+
+/* Its bytes go too, since they would show what a crop or a blur was meant to hide. */
+static void erase_thumbnail(const tiff *exif, uint64_t first_directory)
+{
+    const uint64_t link = directory_end(exif, first_directory);
+    const uint64_t directory = get(exif, link, 4);
+    const uint64_t start = directory ? find_entry(exif, directory, TAG_THUMBNAIL) : 0;
+    const uint64_t length = directory ? find_entry(exif, directory, TAG_THUMBNAIL_BYTES) : 0;
+    if (start && length) {
+        const uint64_t offset = pxl_min(get(exif, start + ENTRY_VALUE, 4), exif->size);
+        memset(exif->data + offset, 0,
+               pxl_min(get(exif, length + ENTRY_VALUE, 4), exif->size - offset));
+    }
+    put(exif, link, 4, 0);
+}
+
+void pxl_metadata_note_edit(pxl_photo_metadata *metadata, uint64_t width, uint64_t height)
+{
+    const pxl_bytes bytes = pxl_metadata_exif(metadata);
+    if (bytes.size < 8)
+        return;
+    const tiff exif = {(uint8_t *)bytes.data, bytes.size, bytes.data[0] == 'M'};
+    const uint64_t first = get(&exif, 4, 4);
+    if (get(&exif, 2, 2) != 42)
+        return;
+    erase_thumbnail(&exif, first);
+    const uint64_t pointer = find_entry(&exif, first, TAG_EXIF_DIRECTORY);
+    if (!pointer)
+        return;
+    record_side(&exif, get(&exif, pointer + ENTRY_VALUE, 4), TAG_WIDTH, width);
+    record_side(&exif, get(&exif, pointer + ENTRY_VALUE, 4), TAG_HEIGHT, height);
 }
 
 static uint64_t mpf_attachment_bytes(const tiff *index)

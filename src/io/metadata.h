@@ -35,6 +35,9 @@ pxl_bytes pxl_metadata_exif(const pxl_photo_metadata *metadata);
  * Damaged EXIF counts as upright, as it does in viewers. */
 unsigned pxl_metadata_take_orientation(pxl_photo_metadata *metadata);
 
+/* Rewrites EXIF for a picture that steps have changed: it gets this size, and no thumbnail. */
+void pxl_metadata_note_edit(pxl_photo_metadata *metadata, uint64_t width, uint64_t height);
+
 /* Cameras append previews, depth maps, gain maps and video, and announce them in an MPF or XMP
  * segment. Returns their bytes: 0 if this segment announces none, UINT64_MAX if it gives no size.
  */

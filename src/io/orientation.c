@@ -6,18 +6,18 @@
 /* Transposing in tiles keeps both images in the cache. */
 #define TILE 64
 
-/* How each EXIF orientation is undone. The flips are of the stored image. */
-static const struct turn {
-    bool transpose;
-    bool flip_x;
-    bool flip_y;
-} turns[9] = {
+static const pxl_exif_turn turns[9] = {
     [2] = {false, true, false}, [3] = {false, true, true}, [4] = {false, false, true},
     [5] = {true, false, false}, [6] = {true, false, true}, [7] = {true, true, true},
     [8] = {true, true, false},
 };
 
-static void copy_turned(const pxl_image_desc *to, const pxl_image_desc *from, struct turn turn)
+pxl_exif_turn pxl_turn_of_orientation(unsigned orientation)
+{
+    return turns[orientation];
+}
+
+void pxl_copy_turned(const pxl_image_desc *to, const pxl_image_desc *from, pxl_exif_turn turn)
 {
     const int64_t size = (int64_t)pxl_format_row_bytes(from->format, 0, 1);
     const uint8_t *corner = pxl_row(from, 0, turn.flip_y ? from->height - 1 : 0) +
@@ -51,7 +51,7 @@ pxl_status pxl_turn_upright(pxl_frame **frame)
         request.height = stored->request.width;
     }
     PXL_TRY(pxl_frame_pool_take(stored->pool, NULL, &request, frame));
-    copy_turned(&(*frame)->layout, &stored->layout, turns[orientation]);
+    pxl_copy_turned(&(*frame)->layout, &stored->layout, turns[orientation]);
     (*frame)->facts = stored->facts;
     stored->facts.metadata = (pxl_photo_metadata){0};
     pxl_frame_release(&stored);

@@ -1,6 +1,7 @@
 #include "io/output_file.h"
 
 #include "base/checked.h"
+#include "io/random_access.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -16,12 +17,17 @@
 #define LONGEST_WRITE ((size_t)32 << 20)
 #define MOST_STALE_TEMPORARIES 100
 
+pxl_status pxl_write_failure(const char *path, int error)
+{
+    return PXL_FAIL(PXL_ERROR_IO, "cannot write %s: %s",
+                    strcmp(path, "-") == 0 ? "to standard output" : path, pxl_system_reason(error));
+}
+
 static pxl_status fail(const pxl_output_file *file, int error)
 {
-    const char *name = strcmp(file->path, "-") == 0 ? "to standard output" : file->path;
     if (error == EEXIST && file->no_clobber)
-        return PXL_FAIL(PXL_ERROR_IO, "%s exists already, and --no-clobber keeps it", name);
-    return PXL_FAIL(PXL_ERROR_IO, "cannot write %s: %s", name, pxl_system_reason(error));
+        return PXL_FAIL(PXL_ERROR_IO, "%s exists already, and --no-clobber keeps it", file->path);
+    return pxl_write_failure(file->path, error);
 }
 
 static pxl_status make_folders(const pxl_output_file *file)
@@ -47,7 +53,7 @@ static int create_temporary(pxl_output_file *file)
                      folder_length, file->target, (long)getpid(), (uintptr_t)file,
                      attempt) >= PXL_PATH_SIZE)
             return ENAMETOOLONG;
-        file->descriptor = open(file->temporary, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+        file->descriptor = open(file->temporary, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
         if (file->descriptor >= 0)
             return 0;
         if (errno != EEXIST)
@@ -56,14 +62,19 @@ static int create_temporary(pxl_output_file *file)
     return EBUSY;
 }
 
+static void find_target(pxl_output_file *file, bool exists)
+{
+    char *resolved = exists ? realpath(file->path, NULL) : NULL;
+    snprintf(file->target, sizeof file->target, "%s", resolved ? resolved : file->path);
+    free(resolved);
+}
+
 /* `existing` is null for a new file. */
 static pxl_status open_beside(pxl_output_file *file, const struct stat *existing)
 {
     if (existing && file->no_clobber)
         return fail(file, EEXIST);
-    char *resolved = existing ? realpath(file->path, NULL) : NULL;
-    snprintf(file->target, sizeof file->target, "%s", resolved ? resolved : file->path);
-    free(resolved);
+    find_target(file, existing);
     int error = create_temporary(file);
     if (error == ENOENT) {
         PXL_TRY(make_folders(file));
@@ -84,7 +95,16 @@ static pxl_status open_directly(pxl_output_file *file)
         file->descriptor = strcmp(file->path, "-") == 0 ? fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0)
                                                         : open(file->path, O_WRONLY | O_CLOEXEC);
     } while (file->descriptor < 0 && errno == EINTR);
-    return file->descriptor < 0 ? fail(file, errno) : PXL_OK;
+    if (file->descriptor < 0)
+        return fail(file, errno);
+    if (!file->seeks)
+        return PXL_OK;
+    file->pipe = file->descriptor;
+    const int error = pxl_open_temporary(&file->descriptor);
+    file->is_spooled = error == 0;
+    if (error != 0)
+        close(file->pipe);
+    return error == 0 ? PXL_OK : PXL_FAIL(PXL_ERROR_IO, PXL_TEMPORARY_FAULT(error));
 }
 
 pxl_status pxl_output_open(pxl_output_file *file, const char *path)
@@ -100,6 +120,42 @@ pxl_status pxl_output_open(pxl_output_file *file, const char *path)
         PXL_TRY(open_beside(file, exists ? &about : NULL));
     file->is_open = true;
     return PXL_OK;
+}
+
+/* Returns an errno value. Only making a file tells, so one is made in the nearest folder there is.
+ */
+static int try_creating(pxl_output_file *file)
+{
+    struct stat about;
+    const bool exists = stat(file->path, &about) == 0;
+    if (!exists && errno != ENOENT)
+        return errno;
+    if (exists && !S_ISREG(about.st_mode))
+        return S_ISDIR(about.st_mode) ? EISDIR : 0;
+    if (exists && file->no_clobber)
+        return EEXIST;
+    find_target(file, exists);
+    for (char *slash; (slash = strrchr(file->target, '/')) && slash > file->target;) {
+        *slash = '\0';
+        if (access(file->target, F_OK) == 0) {
+            *slash = '/';
+            break;
+        }
+    }
+    const int error = create_temporary(file);
+    if (error == 0) {
+        close(file->descriptor);
+        unlink(file->temporary);
+    }
+    return error;
+}
+
+pxl_status pxl_output_check(const char *path, bool no_clobber)
+{
+    pxl_output_file trial = {.no_clobber = no_clobber};
+    snprintf(trial.path, sizeof trial.path, "%s", path);
+    const int error = strcmp(path, "-") == 0 ? 0 : try_creating(&trial);
+    return error == 0 ? PXL_OK : fail(&trial, error);
 }
 
 static pxl_status write_all(const pxl_output_file *file, const uint8_t *bytes, size_t size)
@@ -150,11 +206,36 @@ static int publish(const pxl_output_file *file)
     return rename(file->temporary, file->target) == 0 ? 0 : errno;
 }
 
+/* Leaves the pipe as the descriptor. */
+static pxl_status pour_spool(pxl_output_file *file)
+{
+    const int spool = file->descriptor;
+    file->descriptor = file->pipe;
+    file->is_spooled = false;
+    const off_t size = lseek(spool, 0, SEEK_END);
+    pxl_status status = size < 0 ? fail(file, errno) : PXL_OK;
+    for (uint64_t done = 0; status == PXL_OK && done < (uint64_t)size;
+         done += sizeof file->buffer) {
+        const size_t count = pxl_min((uint64_t)size - done, sizeof file->buffer);
+        const int error = pxl_read_at(spool, file->buffer, count, done);
+        status = error ? PXL_FAIL(PXL_ERROR_IO, PXL_TEMPORARY_FAULT(error))
+                       : write_all(file, file->buffer, count);
+    }
+    close(spool);
+    return status;
+}
+
+static pxl_status write_the_rest(pxl_output_file *file)
+{
+    PXL_TRY(pxl_output_flush(file));
+    return file->is_spooled ? pour_spool(file) : PXL_OK;
+}
+
 pxl_status pxl_output_commit(pxl_output_file *file)
 {
     if (!file->is_open)
         return PXL_OK;
-    const pxl_status status = pxl_output_flush(file);
+    const pxl_status status = write_the_rest(file);
     if (status != PXL_OK) {
         pxl_output_discard(file);
         return status;
@@ -175,6 +256,9 @@ void pxl_output_discard(pxl_output_file *file)
         return;
     file->is_open = false;
     close(file->descriptor);
+    if (file->is_spooled)
+        close(file->pipe);
+    file->is_spooled = false;
     if (*file->temporary)
         unlink(file->temporary);
 }

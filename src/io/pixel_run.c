@@ -45,29 +45,83 @@ static unsigned index_in_run(const pxl_format_info *format, unsigned component)
                                                                          : component;
 }
 
-static scale scale_of(const pxl_format_info *format, pxl_range range, unsigned index)
+pxl_interval pxl_range_of_type(const pxl_format_info *format)
 {
-    const double unit = 1U << (format->bits - 8);
-    const bool is_chroma = format->model == PXL_MODEL_YUV && index > 0;
-    if (range == PXL_RANGE_LIMITED && index != PXL_RUN_ALPHA)
-        return is_chroma ? (scale){128 * unit, 224 * unit} : (scale){16 * unit, 219 * unit};
-    return (scale){is_chroma ? 128 * unit : 0, 256 * unit - 1};
+    const pxl_sample_type type = format->sample_type;
+    const double count = (double)(UINT64_C(1) << format->bits);
+    const double low = type == PXL_SAMPLE_I16 || type == PXL_SAMPLE_I32 ? -count / 2 : 0;
+    return (pxl_interval){low, type == PXL_SAMPLE_F32 ? 1 : low + count - 1};
 }
 
-void pxl_run_load(pxl_pixel_run *run, const pxl_image_desc *layout)
+static scale scale_of(const pxl_format_info *format, pxl_range range, unsigned index)
+{
+    const pxl_interval whole = pxl_range_of_type(format);
+    const double span = whole.high - whole.low;
+    const double unit = format->sample_type == PXL_SAMPLE_F32 ? 1 / 255.0 : (span + 1) / 256;
+    const bool is_chroma = format->model == PXL_MODEL_YUV && index > 0;
+    if (range == PXL_RANGE_LIMITED && index != PXL_RUN_ALPHA)
+        return is_chroma ? (scale){128 * unit, 224 * unit}
+                         : (scale){whole.low + 16 * unit, 219 * unit};
+    return (scale){is_chroma ? 128 * unit : whole.low, span};
+}
+
+typedef union wide_sample {
+    uint32_t natural;
+    int32_t integer;
+    float real;
+} wide_sample;
+
+static inline double load_sample(const pxl_format_info *format, const uint8_t *bytes)
+{
+    if (format->sample_bytes == 1)
+        return *bytes;
+    if (format->sample_type == PXL_SAMPLE_U16)
+        return pxl_load_word(bytes) >> format->bit_shift;
+    if (format->sample_type == PXL_SAMPLE_I16)
+        return (int16_t)pxl_load_word(bytes);
+    wide_sample sample;
+    memcpy(&sample, bytes, sizeof sample);
+    if (format->sample_type == PXL_SAMPLE_F32)
+        return sample.real;
+    return format->sample_type == PXL_SAMPLE_U32 ? (double)sample.natural : (double)sample.integer;
+}
+
+/* `above` counts from the type's lowest sample, so that truncating it rounds down. */
+static inline void store_sample(const pxl_format_info *format, pxl_interval whole, double value,
+                                uint8_t *bytes)
+{
+    const double above = value - whole.low + HALF;
+    const double most = whole.high - whole.low;
+    wide_sample sample = {(uint32_t)(above > most ? most
+                                     : above > 0  ? above
+                                                  : 0) +
+                          (uint32_t)(int32_t)whole.low};
+    if (format->sample_bytes == 1) {
+        *bytes = (uint8_t)sample.natural;
+    } else if (format->sample_bytes == 2) {
+        pxl_store_word(bytes, sample.natural << format->bit_shift);
+    } else {
+        if (format->sample_type == PXL_SAMPLE_F32)
+            sample.real = value > 1 ? 1 : value > 0 ? (float)value : 0;
+        memcpy(bytes, &sample, sizeof sample);
+    }
+}
+
+void pxl_run_load(pxl_pixel_run *run, const pxl_image_desc *layout, pxl_interval shown)
 {
     const pxl_format_info *format = pxl_format_describe(layout->format);
     for (unsigned c = 0; c < format->component_count; c++) {
         const pxl_component at = format->components[c];
-        const scale by = scale_of(format, layout->range, index_in_run(format, c));
+        const unsigned index = index_in_run(format, c);
+        const scale by = shown.low != shown.high && index != PXL_RUN_ALPHA
+                             ? (scale){shown.low, shown.high - shown.low}
+                             : scale_of(format, layout->range, index);
         const double reciprocal = 1 / by.span;
         const uint8_t *row = pxl_row(layout, at.plane, run->y >> at.shift_y) + at.offset;
-        double *values = run->values[index_in_run(format, c)];
+        double *values = run->values[index];
         for (size_t i = 0; i < run->count; i++) {
             const uint8_t *bytes = row + ((run->x + i) >> at.shift_x) * at.step;
-            const unsigned sample =
-                format->sample_bytes == 1 ? *bytes : pxl_load_word(bytes) >> format->bit_shift;
-            values[i] = (sample - by.zero) * reciprocal;
+            values[i] = (load_sample(format, bytes) - by.zero) * reciprocal;
         }
     }
     for (size_t i = 0; !format->has_alpha && i < run->count; i++)
@@ -89,7 +143,7 @@ static void fill_spare_luma(const pxl_pixel_run *run, const pxl_image_desc *layo
 void pxl_run_store(const pxl_pixel_run *run, const pxl_image_desc *layout)
 {
     const pxl_format_info *format = pxl_format_describe(layout->format);
-    const double largest = (1U << format->bits) - 1;
+    const pxl_interval whole = pxl_range_of_type(format);
     for (unsigned c = 0; c < format->component_count; c++) {
         const pxl_component at = format->components[c];
         if (run->y % (1U << at.shift_y) != 0)
@@ -98,14 +152,8 @@ void pxl_run_store(const pxl_pixel_run *run, const pxl_image_desc *layout)
         const double *values = run->values[index_in_run(format, c)];
         uint8_t *bytes = pxl_row(layout, at.plane, run->y >> at.shift_y) + at.offset +
                          (run->x >> at.shift_x) * at.step;
-        for (size_t i = 0; i < run->count; i += 1U << at.shift_x, bytes += at.step) {
-            const double exact = by.zero + values[i] * by.span + HALF;
-            const unsigned sample = (unsigned)(exact < 0 ? 0 : exact > largest ? largest : exact);
-            if (format->sample_bytes == 1)
-                *bytes = (uint8_t)sample;
-            else
-                pxl_store_word(bytes, sample << format->bit_shift);
-        }
+        for (size_t i = 0; i < run->count; i += 1U << at.shift_x, bytes += at.step)
+            store_sample(format, whole, by.zero + values[i] * by.span, bytes);
     }
     fill_spare_luma(run, layout);
 }

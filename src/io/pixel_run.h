@@ -16,12 +16,21 @@ typedef struct pxl_pixel_run {
     double values[4][PXL_RUN_LENGTH]; /* grey, or R G B, or Y Cb Cr; then alpha */
 } pxl_pixel_run;
 
+typedef struct pxl_interval {
+    double low;
+    double high;
+} pxl_interval;
+
+/* The samples that are black and white in full range. For floats, 0 and 1. */
+pxl_interval pxl_range_of_type(const pxl_format_info *format);
+
 /* Steps through an image in reading order. Start with a count of 0; false past the end. */
 bool pxl_run_advance(pxl_pixel_run *run, const pxl_image_desc *layout);
 
 /* Layouts are resolved and in host memory. Chroma is loaded by repeating each sample, and stored by
- * taking the first pixel that each sample covers. */
-void pxl_run_load(pxl_pixel_run *run, const pxl_image_desc *layout);
+ * taking the first pixel that each sample covers. Grey or RGB samples of `shown` become 0 and 1,
+ * unless it is empty. NaN is stored as black. */
+void pxl_run_load(pxl_pixel_run *run, const pxl_image_desc *layout, pxl_interval shown);
 void pxl_run_store(const pxl_pixel_run *run, const pxl_image_desc *layout);
 
 /* Between RGB and the colour model and matrix of `layout`. */

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 static const pxl_input_format *const formats[] = {&pxl_jpeg_input, &pxl_png_input, &pxl_pnm_input,
-                                                  &pxl_y4m_input};
+                                                  &pxl_tiff_input, &pxl_y4m_input};
 
 #define PIPE_VIDEO "pipe it in with: ffmpeg -i FILE -f yuv4mpegpipe - | pixlane run - ..."
 
@@ -17,11 +17,8 @@ static const struct foreign_format {
     size_t offset;
     const char *extensions;
 } foreign_formats[] = {
-    {"TIFF", "II*", 0, "tif tiff"},
-    {"WebP", "WEBP", 8, "webp"},
-    {"HEIF", "ftyphei", 4, "heic heif"},
-    {"AVIF", "ftypavi", 4, "avif"},
-    {"BMP", "BM", 0, "bmp"},
+    {"WebP", "WEBP", 8, "webp"},    {"HEIF", "ftyphei", 4, "heic heif"},
+    {"AVIF", "ftypavi", 4, "avif"}, {"BMP", "BM", 0, "bmp"},
     {"PAM", "P7\n", 0, "pam"},
 };
 

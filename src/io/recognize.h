@@ -4,8 +4,9 @@
 
 #include "io/decoder.h"
 
-#define PXL_UNKNOWN_CONTENT \
-    "it is not JPEG, PNG, PNM, Y4M or video; if it holds raw frames, give --size WxH and --format"
+#define PXL_UNKNOWN_CONTENT                                                                      \
+    "it is not JPEG, PNG, TIFF, PNM, Y4M or video; if it holds raw frames, give --size WxH and " \
+    "--format"
 
 /* Refuses addresses of kinds that we do not read, which would fail obscurely. */
 pxl_status pxl_check_is_file(const char *path);

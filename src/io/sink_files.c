@@ -13,11 +13,12 @@
 #include <string.h>
 
 #define NULL_NAME "null:"
-#define KNOWN_EXTENSIONS ".jpg, .png, .pnm, .ppm, .pgm, .y4m, .yuv and .raw"
-#define UNWRITTEN_FORMATS "tif tiff csv tsv json mp4 mkv mov avi webm webp gif bmp avif heic pbm"
+#define KNOWN_EXTENSIONS ".jpg, .png, .tif, .pnm, .ppm, .pgm, .y4m, .yuv, .raw, .csv and .json"
+#define UNWRITTEN_FORMATS "tsv mp4 mkv mov avi webm webp gif bmp avif heic pbm"
 
 static const pxl_output_format *const formats[] = {
-    &pxl_jpeg_output, &pxl_png_output, &pxl_pnm_output, &pxl_y4m_output, &pxl_raw_output};
+    &pxl_jpeg_output, &pxl_png_output, &pxl_tiff_output, &pxl_pnm_output,
+    &pxl_y4m_output,  &pxl_raw_output, &pxl_csv_output,  &pxl_json_output};
 
 static const pxl_output_format *find_format(const char *extension)
 {
@@ -29,8 +30,8 @@ static const pxl_output_format *find_format(const char *extension)
 
 static pxl_status refuse_extension(const char *extension)
 {
-    static const char *const usual[] = {"jpg", "jpeg", "png", "pnm", "ppm",
-                                        "pgm", "y4m",  "yuv", "raw"};
+    static const char *const usual[] = {"jpg", "jpeg", "png", "tif", "tiff", "pnm", "ppm",
+                                        "pgm", "y4m",  "yuv", "raw", "csv",  "json"};
     if (!*extension)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "the name needs an extension (" KNOWN_EXTENSIONS
                                             "), as in 'out/{name}.jpg', or a prefix, as in y4m:-");
@@ -82,6 +83,11 @@ static bool is_named_by_file(const pxl_sink *sink)
     return (sink->fields & PXL_FIELD_NAME) && !(sink->fields & PXL_FIELDS_OF_A_FRAME);
 }
 
+bool pxl_sink_keeps_files_apart(const pxl_sink *sink)
+{
+    return sink->fields & (PXL_FIELD_NAME | PXL_FIELDS_OF_A_FRAME);
+}
+
 static pxl_status check_fits_open_file(const pxl_sink *sink, const pxl_frame *frame)
 {
     const pxl_image_desc *first = &sink->first_in_file;
@@ -102,27 +108,71 @@ static pxl_status check_fits_open_file(const pxl_sink *sink, const pxl_frame *fr
     return PXL_OK;
 }
 
+pxl_status pxl_sink_path_for(const pxl_sink *sink, const pxl_frame *frame, char path[PXL_PATH_SIZE])
+{
+    const pxl_frame_facts *facts = &frame->facts;
+    const pxl_name_values values = {.origin = is_named_by_file(sink) ? &facts->file : &facts->input,
+                                    .counter = sink->in_stream ? sink->info.frames + 1 : 1,
+                                    .frame = facts->info.number,
+                                    .time = facts->info.time,
+                                    .stream = facts->info.stream,
+                                    .channel = facts->channel};
+    return pxl_template_expand(sink->template, &values, path);
+}
+
+pxl_status pxl_sink_check_path(const pxl_sink *sink, const char *path)
+{
+    PXL_REQUIRE(sink);
+    PXL_REQUIRE(path);
+    return sink->discards ? PXL_OK : pxl_output_check(path, sink->options.no_clobber);
+}
+
+pxl_status pxl_sink_check_ahead(const pxl_sink *sink, const pxl_frame *origin, uint32_t channels)
+{
+    if (sink->in_stream)
+        return PXL_OK;
+    pxl_frame place = {.facts = origin->facts};
+    for (uint32_t i = 0; i < (pxl_sink_has_branches(sink) ? channels : 1); i++) {
+        char path[PXL_PATH_SIZE];
+        place.facts.channel = origin->facts.channel + i;
+        PXL_TRY(pxl_sink_path_for(sink, &place, path));
+        PXL_TRY(pxl_sink_check_path(sink, path));
+    }
+    return PXL_OK;
+}
+
+pxl_status pxl_sink_begin_file(pxl_sink *sink, const char *path)
+{
+    if (sink->options.claim)
+        PXL_TRY(sink->options.claim(sink->options.user, path));
+    sink->frames_in_file = 0;
+    return pxl_output_open(&sink->file, path);
+}
+
+pxl_status pxl_sink_end_file(pxl_sink *sink)
+{
+    const pxl_status status = sink->format->complete ? sink->format->complete(sink) : PXL_OK;
+    if (status == PXL_OK)
+        return pxl_output_commit(&sink->file);
+    pxl_output_discard(&sink->file);
+    return status;
+}
+
 pxl_status pxl_sink_begin_frame(pxl_sink *sink, const pxl_frame *frame)
 {
     if (sink->discards)
         return PXL_OK;
-    const pxl_frame_facts *facts = &frame->facts;
-    const pxl_name_values values = {.origin = is_named_by_file(sink) ? &facts->file : &facts->input,
-                                    .counter = sink->info.frames + 1,
-                                    .frame = facts->info.number,
-                                    .time = facts->info.time,
-                                    .stream = facts->info.stream};
     char path[PXL_PATH_SIZE];
-    PXL_TRY(pxl_template_expand(sink->template, &values, path));
-    if (sink->file.is_open && strcmp(path, sink->file.path) == 0)
-        return check_fits_open_file(sink, frame);
-
-    PXL_TRY(pxl_output_commit(&sink->file));
-    if (sink->options.claim)
-        PXL_TRY(sink->options.claim(sink->options.user, path));
-    sink->frames_in_file = 0;
-    sink->first_in_file = frame->layout;
-    return pxl_output_open(&sink->file, path);
+    PXL_TRY(pxl_sink_path_for(sink, frame, path));
+    if (sink->file.is_open && strcmp(path, sink->file.path) == 0) {
+        PXL_TRY(check_fits_open_file(sink, frame));
+    } else {
+        PXL_TRY(pxl_sink_end_file(sink));
+        sink->first_in_file = frame->layout;
+        PXL_TRY(pxl_sink_begin_file(sink, path));
+    }
+    snprintf(sink->source, sizeof sink->source, "%s", frame->facts.source);
+    return PXL_OK;
 }
 
 pxl_status pxl_sink_put(pxl_sink *sink, const void *bytes, size_t size)
@@ -143,16 +193,26 @@ pxl_status pxl_sink_put_planes(pxl_sink *sink, const pxl_image_desc *layout)
     return PXL_OK;
 }
 
-pxl_status pxl_sink_end_frame(pxl_sink *sink, const pxl_frame *frame)
+/* Any other file stays hidden until it is certain that no more frames belong in it. */
+bool pxl_sink_ends_file(const pxl_sink *sink, const pxl_frame *frame)
 {
-    /* Any other file stays hidden until it is certain that no more frames belong in it. */
-    const bool is_whole = (sink->fields & PXL_FIELDS_OF_A_FRAME) ||
-                          (is_named_by_file(sink) && frame->facts.ends_file);
-    PXL_TRY(is_whole ? pxl_output_commit(&sink->file) : pxl_output_flush(&sink->file));
-    sink->frames_in_file++;
+    const bool ends_with_frame = (sink->fields & PXL_FIELDS_OF_A_FRAME) ||
+                                 (is_named_by_file(sink) && frame->facts.ends_file);
+    return (sink->fields & PXL_FIELD_COUNTER) || (ends_with_frame && !frame->facts.more_follows);
+}
 
+void pxl_sink_count_frame(pxl_sink *sink, const pxl_frame *frame)
+{
+    sink->frames_in_file++;
     sink->info.frames++;
     pxl_latencies_add(&sink->latencies, pxl_seconds() - frame->facts.read_at);
+}
+
+pxl_status pxl_sink_end_frame(pxl_sink *sink, const pxl_frame *frame)
+{
+    PXL_TRY(pxl_sink_ends_file(sink, frame) ? pxl_sink_end_file(sink)
+                                            : pxl_output_flush(&sink->file));
+    pxl_sink_count_frame(sink, frame);
     return PXL_OK;
 }
 

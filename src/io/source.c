@@ -15,7 +15,6 @@
 #include <string.h>
 
 #define TEST_NAME "test:"
-#define DEFAULT_RATE ((pxl_rate){25, 1})
 #define LONGEST_TIME 1e9
 #define LOWEST_FPS 1e-6
 #define HIGHEST_FPS 1e6
@@ -93,38 +92,15 @@ void pxl_origin_of_input(const char *name, pxl_origin *origin)
         pxl_origin_of_file(format ? format->name : strcmp(name, "-") == 0 ? "stdin" : name, origin);
 }
 
-static double per_second(pxl_rate rate)
-{
-    return rate.denominator ? (double)rate.numerator / rate.denominator : 0;
-}
-
-/* By continued fractions, which recover 30000/1001 from its quotient. */
-static pxl_rate as_fraction(double value)
-{
-    double older[2] = {0, 1};
-    double newer[2] = {1, 0};
-    for (double rest = value;; rest = 1 / (rest - floor(rest))) {
-        const double next[2] = {floor(rest) * newer[0] + older[0],
-                                floor(rest) * newer[1] + older[1]};
-        if (next[0] > INT32_MAX || next[1] > INT32_MAX)
-            break;
-        memcpy(older, newer, sizeof older);
-        memcpy(newer, next, sizeof newer);
-        if (fabs(next[0] / next[1] - value) <= value * 1e-12 || rest == floor(rest))
-            break;
-    }
-    return newer[0] > 0 && newer[1] > 0 ? (pxl_rate){(uint32_t)newer[0], (uint32_t)newer[1]}
-                                        : DEFAULT_RATE;
-}
-
 static void choose_rates(pxl_source *source)
 {
     const double fps = source->options.fps;
     source->rate = source->decoder.rate;
     if (!source->rate.numerator)
-        source->rate = fps > 0 ? as_fraction(fps) : DEFAULT_RATE;
-    const double sampled = fps > 0 ? fmin(fps, per_second(source->rate)) : per_second(source->rate);
-    source->chosen_rate = as_fraction(sampled / (double)pxl_max(source->options.every, 1));
+        source->rate = fps > 0 ? pxl_rate_of(fps) : PXL_DEFAULT_RATE;
+    const double sampled =
+        fps > 0 ? fmin(fps, pxl_per_second(source->rate)) : pxl_per_second(source->rate);
+    source->chosen_rate = pxl_rate_of(sampled / (double)pxl_max(source->options.every, 1));
 }
 
 static bool should_stop(void *user)
@@ -195,14 +171,15 @@ pxl_status pxl_source_describe(const pxl_source *source, pxl_source_info *info)
     PXL_REQUIRE(info);
     const pxl_source_info ours = {.format = source->decoder.format->name,
                                   .frame_count = source->decoder.frame_count,
-                                  .frame_rate = per_second(source->decoder.rate),
+                                  .frame_rate = pxl_per_second(source->decoder.rate),
                                   .container = source->decoder.container,
                                   .codec = source->decoder.codec,
                                   .duration = source->decoder.duration,
                                   .endless = source->decoder.endless,
                                   .live = source->decoder.live,
                                   .dropped_frames = source->dropped + source->decoder.lost_frames,
-                                  .offline = source->decoder.offline};
+                                  .offline = source->decoder.offline,
+                                  .file = source->decoder.file};
     return pxl_struct_write(info, &ours, sizeof ours, "pxl_source_info");
 }
 
@@ -238,7 +215,8 @@ static bool is_chosen(pxl_source *source, double time)
     if (offset < 0)
         return false;
     /* Timestamps can come closer together than the rate says. */
-    if (fps > 0 && (source->decoder.format->peek || fps < per_second(source->rate) * (1 - 1e-9))) {
+    if (fps > 0 &&
+        (source->decoder.format->peek || fps < pxl_per_second(source->rate) * (1 - 1e-9))) {
         if (offset * fps < source->next_tick)
             return false;
         source->next_tick = floor(offset * fps) + 1;
@@ -256,7 +234,7 @@ static bool is_stale(const pxl_source *source, double time)
 {
     const pxl_decoder *decoder = &source->decoder;
     return drops_frames(source) && decoder->format->is_behind &&
-           !is_too_late(source, time + PXL_LIVE_FRAMES_WAITING / per_second(source->rate)) &&
+           !is_too_late(source, time + PXL_LIVE_FRAMES_WAITING / pxl_per_second(source->rate)) &&
            decoder->format->is_behind(decoder, PXL_LIVE_FRAMES_WAITING);
 }
 
@@ -265,7 +243,7 @@ static pxl_status peek_time(pxl_source *source, double *time)
 {
     const pxl_status status = pxl_decoder_peek(&source->decoder, time);
     if (status == PXL_OK)
-        source->following_time = *time + 1 / per_second(source->rate);
+        source->following_time = *time + 1 / pxl_per_second(source->rate);
     return status == PXL_ERROR_DATA && is_too_late(source, source->following_time) ? PXL_END
                                                                                    : status;
 }
@@ -305,9 +283,13 @@ static pxl_status read_chosen(void *user, pxl_frame **frame)
     facts->info.number = source->decoder.position - 1;
     facts->info.time = time;
     facts->input = source->origin;
-    if (source->decoder.format != &pxl_sequence_input)
+    facts->in_sequence = source->decoder.format == &pxl_sequence_input;
+    if (!facts->in_sequence) {
         facts->file = source->origin;
+        memcpy(facts->source, source->decoder.label, strlen(source->decoder.label) + 1);
+    }
     facts->rate = source->chosen_rate;
+    facts->rate_is_known = source->decoder.rate.numerator > 0 || source->options.fps > 0;
     facts->read_at = pxl_seconds();
     return PXL_OK;
 }
@@ -336,7 +318,7 @@ static void read_ahead_if_useful(pxl_source *source)
 {
     if (source->ahead || !(drops_frames(source) || gains_from_reading_ahead(source)))
         return;
-    const double frame_seconds = drops_frames(source) ? 1 / per_second(source->rate) : 0;
+    const double frame_seconds = drops_frames(source) ? 1 / pxl_per_second(source->rate) : 0;
     source->arrives_in_its_own_time =
         source->decoder.live || !(source->decoder.reader.is_file || source->decoder.endless);
     (void)pxl_read_ahead_start(&(pxl_ahead_reader){read_chosen, note_drop, source, frame_seconds},

@@ -7,6 +7,7 @@
 
 static pxl_status check_image(const pxl_image *image, const pxl_format_info *format)
 {
+    PXL_TRY(pxl_image_check_picture(image, "the JPEG encoder"));
     if (image->width > PXL_JPEG_MAX_SIDE || image->height > PXL_JPEG_MAX_SIDE)
         return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
                         "a JPEG's sides are at most %d, and the image is %" PRIu64 "x%" PRIu64

@@ -131,6 +131,21 @@ static pxl_jpeg_pass band_of(const pxl_jpeg_job *job, uint32_t lanes, const pxl_
     return band;
 }
 
+/* The frame's costliest segment decides, since some reach into more rows than others. */
+static uint64_t least_needed(const pxl_jpeg_job *job, uint32_t lanes, const pxl_jpeg_pass *pass)
+{
+    const pxl_jpeg_frame *frame = &job->frames[pass->first_frame];
+    const uint32_t count =
+        pxl_jpeg_cut_segments(frame, job->settings.restart_interval, lanes).count;
+    pxl_jpeg_pass empty = {.first_frame = pass->first_frame, .header_room = pass->header_room};
+    uint64_t needed = 0;
+    for (; empty.first_segment < count; empty.first_segment++) {
+        const pxl_jpeg_pass band = band_of(job, lanes, &empty, 1);
+        needed = pxl_max(needed, memory_needed(job, &band, lanes));
+    }
+    return needed;
+}
+
 static pxl_status refuse_band(const pxl_jpeg_job *job, const pxl_jpeg_frame *frame, uint64_t needed)
 {
     const pxl_device *device = job->context->device;
@@ -160,7 +175,7 @@ static pxl_status plan_band(const pxl_jpeg_job *job, uint32_t lanes, pxl_jpeg_pa
     }
     *pass = band_of(job, lanes, pass, pxl_max(fitting, 1));
     pass->ends_frame = fitting == left;
-    return fitting ? PXL_OK : refuse_band(job, frame, memory_needed(job, pass, lanes));
+    return fitting ? PXL_OK : refuse_band(job, frame, least_needed(job, lanes, pass));
 }
 
 pxl_status pxl_jpeg_plan_pass(const pxl_jpeg_job *job, uint32_t lanes, pxl_jpeg_pass *pass)

@@ -8,6 +8,7 @@
 #include <math.h>
 #include <string.h>
 
+#define KERNEL_IS_C 1
 #define GLOBAL
 #define SHARED
 #define INLINE static inline __attribute__((always_inline, unused))
@@ -79,6 +80,18 @@ INLINE u32 float_bits(float value)
     u32 bits;
     memcpy(&bits, &value, sizeof bits);
     return bits;
+}
+
+INLINE float float_of_bits(u32 bits)
+{
+    float value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
+INLINE float nearest_whole(float value)
+{
+    return rintf(value);
 }
 
 INLINE float multiply_add(float a, float b, float c)

@@ -22,12 +22,14 @@ typedef __SIZE_TYPE__ size_t;
 #define __popc __builtin_popcount
 #define __fmaf_rn __builtin_fmaf
 #define __float_as_uint __nvvm_bitcast_f2i
+#define __uint_as_float __nvvm_bitcast_i2f
 #define __byte_perm __nvvm_prmt
 #define __shfl_up_sync(mask, value, by) __nvvm_shfl_sync_up_i32(mask, value, by, 0)
 #define __shfl_xor_sync(mask, value, by) __nvvm_shfl_sync_bfly_i32(mask, value, by, 31)
 #define atomicAdd(counter, amount) __nvvm_atom_add_gen_i((int *)(counter), amount)
 #endif
 
+#define KERNEL_IS_C 0
 #define GLOBAL
 #define SHARED
 #define INLINE static __device__ __forceinline__ __attribute__((unused))
@@ -56,16 +58,29 @@ typedef struct __attribute__((aligned(16))) words4 {
 
 extern __shared__ words4 group_memory[];
 
+/* The lanes that a multiprocessor holds. The compiler ignores a request for more, with a warning.
+ */
+#if __CUDA_ARCH__ == 750
+#define UNIT_LANES 1024
+#elif (__CUDA_ARCH__ > 800 && __CUDA_ARCH__ < 900) || __CUDA_ARCH__ >= 1100
+#define UNIT_LANES 1536
+#else
+#define UNIT_LANES 2048
+#endif
+#define GROUPS_THAT_FIT(lanes, groups) \
+    ((groups) * (lanes) <= UNIT_LANES ? (groups) : UNIT_LANES / (lanes))
+
 #define KERNEL_BODY(name, params_type)                                                   \
     INLINE void name##_body(const params_type &params, const u32 group, const u32 lanes, \
                             void *shared, const kernel_buffers &buffers)
-#define KERNEL(name, params_type, most_lanes, groups_per_unit)                              \
-    KERNEL_BODY(name, params_type);                                                         \
-    extern "C" __global__ void __launch_bounds__(most_lanes, groups_per_unit)               \
-        name(const params_type params, const kernel_buffers buffers, const u32 first_group) \
-    {                                                                                       \
-        name##_body(params, first_group + BLOCK_INDEX, BLOCK_SIZE, group_memory, buffers);  \
-    }                                                                                       \
+#define KERNEL(name, params_type, most_lanes, groups_per_unit)                                 \
+    KERNEL_BODY(name, params_type);                                                            \
+    extern "C" __global__ void __launch_bounds__(most_lanes,                                   \
+                                                 GROUPS_THAT_FIT(most_lanes, groups_per_unit)) \
+        name(const params_type params, const kernel_buffers buffers, const u32 first_group)    \
+    {                                                                                          \
+        name##_body(params, first_group + BLOCK_INDEX, BLOCK_SIZE, group_memory, buffers);     \
+    }                                                                                          \
     KERNEL_BODY(name, params_type)
 
 INLINE void group_barrier(void)
@@ -126,6 +141,32 @@ INLINE u32 count_ones(u32 value)
 INLINE u32 float_bits(float value)
 {
     return __float_as_uint(value);
+}
+
+INLINE float float_of_bits(u32 bits)
+{
+    return __uint_as_float(bits);
+}
+
+INLINE i32 round_to_i32(float value)
+{
+    i32 result;
+    asm("cvt.rni.s32.f32 %0, %1;" : "=r"(result) : "f"(value));
+    return result;
+}
+
+INLINE u32 round_to_u32(float value)
+{
+    u32 result;
+    asm("cvt.rni.u32.f32 %0, %1;" : "=r"(result) : "f"(value));
+    return result;
+}
+
+INLINE i32 round_within(float value, i32 lowest, i32 highest)
+{
+    const i32 rounded = round_to_i32(value);
+    const i32 capped = rounded < highest ? rounded : highest;
+    return capped > lowest ? capped : lowest;
 }
 
 INLINE float multiply_add(float a, float b, float c)

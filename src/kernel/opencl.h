@@ -4,6 +4,7 @@
 
 #pragma OPENCL FP_CONTRACT OFF
 
+#define KERNEL_IS_C 0
 #define GLOBAL __global
 #define SHARED __local
 #define INLINE static inline __attribute__((always_inline))
@@ -66,6 +67,16 @@ INLINE u32 count_ones(u32 value)
 INLINE u32 float_bits(float value)
 {
     return as_uint(value);
+}
+
+INLINE float float_of_bits(u32 bits)
+{
+    return as_float(bits);
+}
+
+INLINE float nearest_whole(float value)
+{
+    return rint(value);
 }
 
 INLINE float multiply_add(float a, float b, float c)

@@ -28,6 +28,28 @@ INLINE u32 add_if(u32 value, u32 amount, bool condition)
     return value + (condition ? amount : 0);
 }
 
+INLINE i32 round_to_i32(float value)
+{
+    const float lowest = -2147483648.0F;
+    if (value >= -lowest)
+        return 0x7fffffff;
+    return (i32)nearest_whole(value > lowest ? value : value <= lowest ? lowest : 0);
+}
+
+INLINE u32 round_to_u32(float value)
+{
+    return value >= 4294967296.0F ? 0xffffffffU : (u32)nearest_whole(value > 0 ? value : 0);
+}
+
+/* Adding 1.5 * 2^23 leaves the rounded number in the low bits, in a form that loops can vectorise.
+ */
+INLINE i32 round_within(float value, i32 lowest, i32 highest)
+{
+    const float raised = value > (float)lowest ? value : value <= (float)lowest ? (float)lowest : 0;
+    const float capped = raised < (float)highest ? raised : (float)highest;
+    return (i32)float_bits(capped + 12582912.0F) - 0x4b400000;
+}
+
 INLINE u32 funnel_left(u32 high, u32 low, u32 count)
 {
     return (u32)(((u64)high << 32 | low) << (count & 31) >> 32);

@@ -16,6 +16,10 @@
  * type name[LANE_COPIES];   name[LANE_COPY(lane)]
  *     A value that a lane keeps from one phase to the next.
  *
+ * Floats are the same on every target as long as they are only added, multiplied and compared:
+ * nothing is fused unless it says so, and denormals count as zero. For the rest see maths.h.
+ *
+ * KERNEL_IS_C             1 on the CPU, and otherwise 0
  * GLOBAL, SHARED          the address space that a pointer points into
  * INLINE, OUT_OF_LINE     in front of every function
  * LONG_PHASE              for INLINE, on a large function that is all of a phase
@@ -29,7 +33,9 @@
  *     Within a phase, do not reach one word both by place and by pointer.
  *
  * highest_bit(x) (x is not 0), magnitude(x), add_if(x, n, condition), count_ones(x),
- * float_bits(x), multiply_add(a, b, c) (fused)
+ * float_bits(x), float_of_bits(bits), multiply_add(a, b, c) (fused)
+ * round_to_i32(x), round_to_u32(x), round_within(x, lowest, highest) (within 2^22 of 0)
+ *     To the nearest, ties to even. They saturate, and NaN becomes 0.
  * funnel_left(high, low, n), funnel_right(high, low, n)
  *     The high and the low word of a 64-bit shift by n modulo 32.
  * pick_bytes(low, high, selector)
@@ -64,6 +70,7 @@ INLINE u32 larger(u32 a, u32 b)
     return a > b ? a : b;
 }
 
+/* Test the value, not the result: ptxas 13.0 for sm_90 gets `clamped(v, 0, h) == h` wrong. */
 INLINE i32 clamped(i32 value, i32 lowest, i32 highest)
 {
     const i32 capped = value < highest ? value : highest;

@@ -12,3 +12,4 @@ pixlane_test(cli-failures SOURCES test_failures.c LIBRARIES cli-test-support LAB
 pixlane_test(cli-peers SOURCES test_peers.c LIBRARIES cli-test-support)
 pixlane_test(cli-streams SOURCES test_streams.c LIBRARIES cli-test-support LABELS threads)
 pixlane_test(cli-run SOURCES test_run.c LIBRARIES cli-test-support LABELS threads)
+pixlane_test(cli-steps SOURCES test_steps.c LIBRARIES cli-test-support LABELS kernels threads)

@@ -22,6 +22,7 @@ outcome on_machine(const char *cuda, const char *opencl, const char *line)
         "unset PIXLANE_DEVICE OCL_ICD_FILENAMES; drivers=$1/tests/drivers\n"
         "export LD_LIBRARY_PATH=\"$PWD/libraries:$drivers/cuda:$drivers/opencl:$LD_LIBRARY_PATH\"\n"
         "export OCL_ICD_VENDORS=\"$PWD/vendors/\" PIXLANE_CACHE=\"$PWD/cache\"\n"
+        "export __EGL_VENDOR_LIBRARY_FILENAMES=\"$PWD/vendor.json\"\n"
         "export STAND_IN_CUDA='%s' STAND_IN_OPENCL='%s'\n%s",
         cuda, opencl ? opencl : "", line));
 }

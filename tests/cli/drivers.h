@@ -8,8 +8,8 @@
 #define NO_LIBRARY "none"
 
 /* Runs `line` with the cards of drivers/stand_in.h, and no real driver. The vendor files are those
- * in ./vendors, which gets the stand-in's unless `opencl` is null. The cache is ./cache, and
- * libraries are looked for in ./libraries first. */
+ * in ./vendors, which gets the stand-in's unless `opencl` is null. EGL's is ./vendor.json, the
+ * cache is ./cache, and libraries are looked for in ./libraries first. */
 outcome on_machine(const char *cuda, const char *opencl, const char *line);
 
 #endif

@@ -7,10 +7,12 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
     static const char *const cases[][2] = {
         {"", "a command is needed"},
         {"rnu", "did you mean 'run'?"},
-        {"ops", "this version has no 'ops' command"},
+        {"ops gausian", "did you mean 'gaussian'?"},
+        {"ops a b", "at most one name"},
         {"serve", "an input is needed"},
         {"serve test: -o a.jpg", "'pixlane serve' does not take --output"},
-        {"serve test: -f gaussian:2", "no processing steps"},
+        {"serve test: -f gausian:2", "did you mean 'gaussian'?"},
+        {"serve test: -f statistics", "a server shows pictures"},
         {"serve test: --port 65536", "from 0 to 65535"},
         {"serve test: --bind 127.0.0.1:80", "an IP address without a port"},
         {"serve test: --allow-hosts lab:80", "names without ports"},
@@ -43,9 +45,16 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
         {"run test: -o a.jpg --fps nan", "expected a rate"},
         {"run test: -o a.jpg --frames 0", "from 1 to"},
         {"run test: -o a.jpg --memory lots", "512M"},
-        {"run test: -f gaussian:2 -o a.jpg", "no processing steps"},
-        {"run test: -o a.tif", "does not write tif"},
-        {"run test: -o csv:-", "does not write csv"},
+        {"run absent.png --device absent -f gaussian:sigm=2 -o a.jpg", "did you mean 'sigma'?"},
+        {"run test: -o a.jpg -f gaussian:2", "no -o follows '-f gaussian:2'"},
+        {"run absent.png -f statistics -o a.png", "'a.png' holds images"},
+        {"run absent.png -f statistics -f invert -o a.csv", "'a.csv' holds a table"},
+        {"run absent.png -o json:-", "'json:-' holds a table"},
+        {"run test: -f add:{nam}.png -o a.jpg", "did you mean {name}?"},
+        {"run test: -f add:%d.png -o a.jpg", "only {name}, {dir} and {stream}"},
+        {"run test: --channel red -o a.jpg", "from 0 to 65535"},
+        {"run test: -o a.webp", "does not write webp"},
+        {"run test: -o tsv:-", "does not write tsv"},
         {"run test: -o a.jgp", "did you mean 'jpg'?"},
         {"run test: -o a.jpg --output-options quality=5", "must come before"},
         {"run test: --output-options qualty=5 -o a.jpg", "did you mean 'quality'?"},
@@ -56,7 +65,9 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
         {"info", "an input is needed"},
         {"devices cpu", "does not take 'cpu'"},
         {"bench", "pixlane bench jpeg"},
-        {"bench filters", "no 'filters' benchmark"},
+        {"bench sums", "no 'sums' benchmark"},
+        {"bench filters abacus", "no case is named like 'abacus'"},
+        {"bench jpeg --size 8x8x8", "are for 'pixlane bench filters'"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         const outcome got = shell(text_of("pixlane %s", cases[i][0]));
@@ -69,8 +80,8 @@ static void wrong_calls_get_one_line_and_status_2(void **state)
 static void help_has_examples_and_only_the_commands_own_options(void **state)
 {
     (void)state;
-    static const char *const commands[] = {"",        "run",    "serve", "info",
-                                           "devices", "doctor", "bench"};
+    static const char *const commands[] = {"",    "run",     "serve",  "info",
+                                           "ops", "devices", "doctor", "bench"};
     for (size_t i = 0; i < COUNT(commands); i++) {
         const char *help = succeeded(shell(text_of("pixlane %s --help", commands[i]))).printed;
         assert_contains(help, text_of(":\n  pixlane %s", commands[i]));
@@ -125,6 +136,29 @@ static void devices_accounts_for_every_back_end(void **state)
     }
 }
 
+static void bench_times_cases_and_steps(void **state)
+{
+    (void)state;
+    require_program("python3");
+    assert_string_equal(
+        succeeded(
+            shell("pixlane bench filters median label-3d relabel -f label -f measure "
+                  "--size 70x50x9 --frames 1 --json | python3 -c 'import json, sys; "
+                  "[print(r[\"case\"], r[\"depth\"], r[\"pixel_format\"], "
+                  "r[\"ms\"] > 0 < r[\"copy_ms\"]) for r in json.load(sys.stdin)[\"results\"]]'"))
+            .printed,
+        "median-3 1 gray16le True\nmedian-7 1 gray16le True\nmedian-3-3d 9 gray16le True\n"
+        "label-3d 9 gray True\nrelabel 9 gray32le True\nlabel measure 9 gray True\n");
+    assert_contains(
+        succeeded(shell("pixlane bench filters flip:y --size 35x21 --format nv12 --frames 1"))
+            .printed,
+        "35x21           nv12");
+    assert_contains(shell("pixlane bench filters crop:size=99x99 host --size 640x64 --frames 1; "
+                          "echo status $?")
+                        .printed,
+                    "status 1");
+}
+
 static void bench_measures_both_memories(void **state)
 {
     (void)state;
@@ -153,6 +187,7 @@ int main(void)
         SCRATCH_TEST(json_keeps_names_as_text_and_lists_failures),
         SCRATCH_TEST(devices_accounts_for_every_back_end),
         SCRATCH_TEST(bench_measures_both_memories),
+        SCRATCH_TEST(bench_times_cases_and_steps),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

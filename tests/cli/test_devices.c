@@ -145,6 +145,58 @@ static void a_driver_that_crashes_at_the_start_is_named(void **state)
     assert_used("gb=8", NULL, "STAND_IN_FAULT=cuInit=crash " ENCODE " --device cpu", "cpu");
 }
 
+/* With this driver, a run that so much as starts it fails. */
+static outcome beside_a_gpu(const char *line)
+{
+    return on_machine("gb=8", NULL, text_of("export STAND_IN_FAULT=cuInit=crash; %s", line));
+}
+
+static void a_small_job_does_not_start_the_gpu(void **state)
+{
+    (void)state;
+    static const char *const jobs[] = {
+        "in/1.png -o %s/a.jpg",
+        "in -f gaussian:2 -o %s/%%d.jpg",
+        "in/3.png in/2.png -f subtract:in/1.png -o '%s/{name}.png'",
+        "clip.y4m --every 2 -o %s/%%d.jpg",
+        "in/1.png --channel 1 -f threshold -f label -f measure:intensity=@c0 -o %s/cells.csv",
+    };
+    succeeded(on_cpu("pixlane run test: --size 98x62 --frames 3 -o in/%d.png -o clip.y4m"));
+    for (size_t i = 0; i < sizeof jobs / sizeof *jobs; i++) {
+        const outcome got =
+            succeeded(beside_a_gpu(text_of("pixlane run %s", text_of(jobs[i], "got"))));
+        assert_contains(got.errors, " on cpu");
+        succeeded(on_cpu(text_of("pixlane run %s", text_of(jobs[i], "right"))));
+        succeeded(shell("diff -r got right && rm -r got right"));
+    }
+}
+
+static void a_long_or_unknown_job_starts_the_gpu(void **state)
+{
+    (void)state;
+    static const char *const lines[] = {
+        "pixlane run in.png -f median:900 -o out.png",
+        "pixlane run in.png -f resize:factor=200 -o out.jpg",
+        "pixlane run in.png in.ppm -o '{stream}.jpg'",
+        "cat in.png | pixlane run - -o out.jpg",
+        "pixlane run in.png -o out.jpg --device cuda",
+    };
+    succeeded(on_cpu("pixlane run test: --size 320x200 -o in.png -o in.ppm"));
+    for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
+        assert_refused(beside_a_gpu(lines[i]), 1, "a GPU driver crashed while starting");
+}
+
+static void looking_at_a_job_first_repeats_no_message(void **state)
+{
+    (void)state;
+    succeeded(on_cpu("pixlane run test: --size 98x62 -o in.png"));
+    succeeded(shell("head -c 200 in.png >cut.png"));
+    assert_refused(beside_a_gpu("pixlane run cut.png -o out.jpg"), 1, "cut.png");
+    assert_refused(
+        on_machine("gb=8", NULL, "pixlane run in.png -f crop:size=9x9,origin=500x0 -o out.jpg"), 2,
+        "outside");
+}
+
 static void a_device_lost_in_a_run_leaves_no_file(void **state)
 {
     (void)state;
@@ -167,6 +219,9 @@ int main(void)
         SCRATCH_TEST(one_card_under_two_drivers_is_one),
         SCRATCH_TEST(two_cards_of_one_name_are_told_apart_by_index),
         SCRATCH_TEST(a_driver_that_crashes_at_the_start_is_named),
+        SCRATCH_TEST(a_small_job_does_not_start_the_gpu),
+        SCRATCH_TEST(a_long_or_unknown_job_starts_the_gpu),
+        SCRATCH_TEST(looking_at_a_job_first_repeats_no_message),
         SCRATCH_TEST(a_device_lost_in_a_run_leaves_no_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

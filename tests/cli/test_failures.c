@@ -23,8 +23,9 @@ static void bad_input_gets_one_sentence_and_leaves_nothing(void **state)
         {"cut.ppm", LITERAL("P6 9 9 255 abc"), "", 1, "it is cut off"},
         {"cut.jpg", LITERAL("\xFF\xD8\xFF\xE0\0\x10JF"), "", 1, "it is cut off"},
         {"page.jpg", LITERAL("<html>"), "", 1, "it is damaged, cut off or misnamed"},
-        {"notes", LITERAL("some text"), "", 1, "it is not JPEG, PNG, PNM, Y4M or video"},
-        {"a.tif", LITERAL("MM\0*"), "", 1, "this version does not read TIFF"},
+        {"notes", LITERAL("some text"), "", 1, "it is not JPEG, PNG, TIFF, PNM, Y4M or video"},
+        {"a.tif", LITERAL("MM\0*"), "", 1, "it is cut off"},
+        {"a.bmp", LITERAL("BM"), "", 1, "this version does not read BMP"},
         {"a.yuv", LITERAL("abcdef"), "", 2, "raw frames do not record their size; give --size"},
         {"b.yuv", LITERAL("abcdefg"), "--size 2x2", 1, "its 7 bytes are not a whole number"},
         {"c.yuv", LITERAL("abcdefabcdef"), "--size 2x2", 2, "there are several frames"},
@@ -62,6 +63,8 @@ static void one_bad_input_does_not_stop_the_others(void **state)
     assert_string_equal(listing("listed"), "a.jpg c.jpg");
     assert_refused(on_cpu("pixlane run in -o 'folder/{name}.jpg'"), 1, "in/b.pgm: it is cut off");
     assert_string_equal(listing("folder"), "a.jpg c.jpg");
+    assert_contains(on_cpu("pixlane run in in/a.pgm -o 'both/{stream}{name}.jpg'").errors,
+                    "1 of 2 inputs failed, but gave 2 more frames");
 }
 
 static void inputs_are_never_overwritten(void **state)

@@ -21,6 +21,7 @@ function(stand_in_driver folder file)
 endfunction()
 
 stand_in_driver(cuda libcuda.so.1 cuda.c)
+stand_in_driver(cuda-gl libcuda.so.1 cuda.c cuda_sharing.c)
 stand_in_driver(cuda-lacking libcuda.so.1 cuda.c)
 target_compile_definitions(stand-in-cuda-lacking PRIVATE LACKS_A_FUNCTION)
 stand_in_driver(opencl libstand-in-opencl.so opencl.c opencl_queue.c)

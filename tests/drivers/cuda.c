@@ -157,9 +157,11 @@ int cuMemHostUnregister(void *memory)
     return 0;
 }
 
-/* Every address is unknown to it. */
+/* Every address is unknown to it, or every one is its own. The memory type is asked for first. */
 int cuPointerGetAttributes(unsigned count, int *attributes, void **values, cuda_address address)
 {
+    if (current && current->owns)
+        *(unsigned *)values[0] = CUDA_MEMORY_DEVICE;
     return 0;
 }
 
@@ -216,6 +218,7 @@ CREATES(cuModuleLoadData, const void *image)
 RELEASES(cuStreamDestroy_v2)
 RELEASES(cuEventDestroy_v2)
 RELEASES(cuModuleUnload)
+SUCCEEDS(cuCtxSynchronize, void)
 SUCCEEDS(cuStreamQuery, void *stream)
 SUCCEEDS(cuStreamSynchronize, void *stream)
 SUCCEEDS(cuStreamWaitEvent, void *stream, void *event, unsigned flags)

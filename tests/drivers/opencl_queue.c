@@ -1,12 +1,22 @@
 /* The stand-in OpenCL driver's queues. Work is done by the time that it is queued. */
 #include "drivers/opencl.h"
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #define EVENTS cl_uint wait_count, const cl_event *waits, cl_event *event
 #define RECTANGLE                                                                         \
     const size_t *origin, const size_t *other_origin, const size_t *region, size_t pitch, \
         size_t slice_pitch, size_t other_pitch, size_t other_slice_pitch
+
+static atomic_size_t uploaded_bytes;
+
+__attribute__((destructor)) static void report_uploads(void)
+{
+    if (getenv("STAND_IN_COUNTS"))
+        fprintf(stderr, "uploaded %zu\n", atomic_load(&uploaded_bytes));
+}
 
 static cl_command_queue create_queue(cl_context context, cl_device_id device,
                                      cl_command_queue_properties properties, cl_int *result)
@@ -86,6 +96,7 @@ static cl_int read_bytes(cl_command_queue queue, cl_mem memory, cl_bool blocks, 
 static cl_int write_bytes(cl_command_queue queue, cl_mem memory, cl_bool blocks, size_t offset,
                           size_t size, const void *host, EVENTS)
 {
+    uploaded_bytes += size;
     return transfer(queue, bytes_in(memory, offset, size), 0, host, 0, (size_t[]){size, 1}, event);
 }
 
@@ -106,6 +117,7 @@ static cl_int read_rows(cl_command_queue queue, cl_mem memory, cl_bool blocks, R
 static cl_int write_rows(cl_command_queue queue, cl_mem memory, cl_bool blocks, RECTANGLE,
                          const void *host, EVENTS)
 {
+    uploaded_bytes += region[0] * region[1];
     return transfer(queue, rows_in(memory, origin, region, pitch), pitch, host, other_pitch, region,
                     event);
 }

@@ -35,6 +35,8 @@ static void set_field(card *described, const char *key, const char *value)
     NUMBER(bus);
     NUMBER(black);
     NUMBER(broken);
+    NUMBER(draws);
+    NUMBER(owns);
 }
 
 static void add_card(char *fields)

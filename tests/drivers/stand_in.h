@@ -3,7 +3,8 @@
  *
  * STAND_IN_CUDA and STAND_IN_OPENCL list the cards, as in "name=A,gb=11;name=B,integrated=1"; the
  * keys are the fields of `card`. STAND_IN_FAULT makes every call of a function go wrong, as in
- * "cuInit=999", "clBuildProgram=crash" or "cuInit=hang". */
+ * "cuInit=999", "clBuildProgram=crash" or "cuInit=hang". With STAND_IN_COUNTS, OpenCL's prints
+ * how many bytes were uploaded as the process ends. */
 #ifndef TESTS_DRIVERS_STAND_IN_H
 #define TESTS_DRIVERS_STAND_IN_H
 
@@ -26,6 +27,8 @@ typedef struct card {
     uint64_t bus;     /* cards of two drivers on one bus are one card */
     uint64_t black;   /* kernels run and write nothing */
     uint64_t broken;  /* the result of creating a context */
+    uint64_t draws;   /* every OpenGL context counts as being on this card */
+    uint64_t owns;    /* every address counts as its memory */
 } card;
 
 /* Exported as `stand_in`, for tests that load the driver into their own process. */

@@ -4,7 +4,7 @@ if(NOT PIXLANE_FUZZ OR NOT CMAKE_C_COMPILER_ID MATCHES "Clang")
 endif()
 
 # Each test is a short seeded run from an empty corpus. For a long run, give the program a folder.
-foreach(name arguments exif input_list jpeg mjpeg output_names pnm y4m)
+foreach(name arguments exif input_list jpeg mjpeg output_names pnm steps tiff tiff_description y4m)
   string(REPLACE "_" "-" target fuzz-${name})
   add_executable(${target} fuzz_${name}.c fuzz.c)
   target_link_libraries(${target} PRIVATE pixlane-io-objects pixlane-cli-parsers)

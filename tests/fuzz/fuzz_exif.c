@@ -24,6 +24,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     CHECK(pxl_metadata_set_profile(&metadata, (pxl_bytes){data, size}) == PXL_OK);
     const unsigned orientation = pxl_metadata_take_orientation(&metadata);
     CHECK(orientation >= 1 && orientation <= 8);
+    pxl_metadata_note_edit(&metadata, 70000, size);
     CHECK(pxl_metadata_profile_for(&metadata, size % 2).size <= size);
     CHECK(pxl_metadata_add(&metadata, PXL_MARKER_APP2, LITERAL("MPF\0"), (pxl_bytes){data, size}) ==
           PXL_OK);

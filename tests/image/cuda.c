@@ -63,6 +63,57 @@ static void hold_at(gate *held, void *stream)
     assert_int_equal(launch_host_function(stream, hold_stream, held), 0);
 }
 
+/* The producer is held up, and the consumer is a copy on another stream. The host waits for
+ * neither. */
+TEST(a_pipeline_comes_between_its_images_streams)
+{
+    enter_cuda();
+    uint8_t *host;
+    void *streams[2];
+    pxl_image *owned[2];
+    pxl_image *wrapped[2];
+    pxl_image_desc descs[2];
+    assert_int_equal(pxl_cuda.cuMemHostAlloc((void **)&host, 2 * FRAME_BYTES, 0), 0);
+    for (int i = 0; i < 2; i++) {
+        descs[i] = frame_at(0);
+        descs[i].memory = PXL_MEMORY_DEVICE;
+        assert_ok(pxl_image_create(target, &descs[i], &owned[i]));
+        assert_ok(pxl_image_describe(owned[i], &descs[i]));
+        assert_int_equal(pxl_cuda.cuStreamCreate(&streams[i], CUDA_STREAM_NON_BLOCKING), 0);
+        assert_ok(pxl_cuda_wrap(target, &descs[i], streams[i], &wrapped[i]));
+    }
+    pxl_pipeline *pipeline;
+    assert_ok(pxl_pipeline_create(target, NULL, &pipeline));
+    assert_ok(pxl_pipeline_add_step(pipeline, "add:5"));
+    static gate held;
+    for (int is_held = 0; is_held < 2; is_held++) {
+        memset(host, 10 + is_held, 2 * FRAME_BYTES);
+        if (is_held)
+            hold_at(&held, streams[0]);
+        assert_int_equal(pxl_cuda.cuMemcpyAsync((uintptr_t)descs[0].planes[0], (uintptr_t)host,
+                                                FRAME_BYTES, streams[0]),
+                         0);
+        assert_ok(pxl_pipeline_submit(pipeline, wrapped[0], &wrapped[1], 1));
+        assert_int_equal(pxl_cuda.cuMemcpyAsync((uintptr_t)host + FRAME_BYTES,
+                                                (uintptr_t)descs[1].planes[0], FRAME_BYTES,
+                                                streams[1]),
+                         0);
+        atomic_store(&held.is_open, is_held);
+        assert_int_equal(pxl_cuda.cuStreamSynchronize(streams[1]), 0);
+        assert_int_equal(host[FRAME_BYTES], 15 + is_held);
+        assert_memory_equal(host + FRAME_BYTES, host + FRAME_BYTES + 1, FRAME_BYTES - 1);
+    }
+    assert_false(atomic_load(&held.timed_out));
+    pxl_pipeline_destroy(&pipeline);
+    for (int i = 0; i < 2; i++) {
+        pxl_image_destroy(&wrapped[i]);
+        pxl_image_destroy(&owned[i]);
+        pxl_cuda.cuStreamDestroy(streams[i]);
+    }
+    pxl_cuda.cuMemFreeHost(host);
+    leave_cuda();
+}
+
 /* The consumer's work is a copy, held up behind a gate while later frames are uploaded. */
 TEST(an_uploaded_frame_is_the_consumers_until_its_stream_has_passed)
 {
@@ -207,6 +258,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(an_uploaded_frame_is_the_consumers_until_its_stream_has_passed),
+        cmocka_unit_test(a_pipeline_comes_between_its_images_streams),
         cmocka_unit_test(a_slow_producer_is_awaited_on_the_device_and_not_on_the_host),
         cmocka_unit_test(wrong_pointers_are_refused_before_a_kernel_sees_them),
         cmocka_unit_test(only_a_cuda_device_wraps_cuda_memory),

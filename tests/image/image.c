@@ -1,6 +1,6 @@
 /* Formats, descriptions and copies. */
 #include "support/picture.h"
-#include "support/target.h"
+#include "support/volume.h"
 
 #include "base/checked.h"
 
@@ -154,6 +154,63 @@ TEST(structs_of_other_releases_are_accepted)
     assert_fails(pxl_image_wrap(&newer.desc, &image), PXL_ERROR_UNSUPPORTED, "upgrade");
 }
 
+TEST(formats_are_found_by_components_and_sample_type)
+{
+    for (unsigned count = 1; count <= 4; count++) {
+        for (pxl_sample_type type = 1; pxl_sample_type_name(type); type++) {
+            const pxl_format_info *format = pxl_format_describe(pxl_format_of(count, type));
+            assert_int_equal(format->sample_type, type);
+            assert_int_equal(format->component_count, count);
+            assert_int_equal(format->model, count < 3 ? PXL_MODEL_GRAY : PXL_MODEL_RGB);
+            for (unsigned i = 0; i < count; i++) {
+                assert_int_equal(format->components[i].offset, i * format->sample_bytes);
+                assert_int_equal(format->components[i].step, count * format->sample_bytes);
+            }
+        }
+    }
+    assert_int_equal(pxl_format_of(5, PXL_SAMPLE_U8), PXL_FORMAT_NONE);
+}
+
+/* Large enough to be staged both ways: as one long row, as slices, and row by row. */
+TEST(a_view_of_a_stack_is_copied_and_nothing_around_it)
+{
+    volume stack = volume_make(GRAY_VOLUME(PXL_SAMPLE_U16, 1201, 1100, 3), VOLUME_NOISE, 1);
+    const pxl_region regions[] = {
+        {{0, 0, 1}, {1201, 1100, 2}}, {{0, 7, 0}, {1201, 500, 3}}, {{3, 1, 2}, {1190, 1090, 1}}};
+    for (size_t i = 0; i < PXL_COUNT(regions); i++) {
+        const uint64_t *origin = regions[i].origin;
+        const uint64_t *size = regions[i].size;
+        volume back = volume_make(GRAY_VOLUME(PXL_SAMPLE_U16, 1201, 1100, 3), VOLUME_ZEROS, 0);
+        pxl_image *images[3];
+        assert_ok(pxl_image_view(stack.image, &regions[i], &images[0]));
+        assert_ok(pxl_image_create(target,
+                                   DESC(.width = size[0], .height = size[1], .depth = size[2],
+                                        .format = PXL_FORMAT_GRAY16, .memory = PXL_MEMORY_DEVICE),
+                                   &images[1]));
+        assert_ok(pxl_image_view(back.image, &regions[i], &images[2]));
+        assert_ok(pxl_image_copy(images[1], images[0]));
+        assert_ok(pxl_image_copy(images[2], images[1]));
+        for (size_t n = 0; n < stack.samples; n++) {
+            const bool is_inside = n % 1201 - origin[0] < size[0] &&
+                                   n / 1201 % 1100 - origin[1] < size[1] &&
+                                   n / 1201 / 1100 - origin[2] < size[2];
+            if (volume_get(&back, n) != (is_inside ? volume_get(&stack, n) : 0))
+                FAIL("sample %zu is wrong for region %zu", n, i);
+        }
+        for (size_t n = 0; n < PXL_COUNT(images); n++)
+            pxl_image_destroy(&images[n]);
+        volume_free(&back);
+    }
+    pxl_image *view;
+    assert_fails(pxl_image_view(stack.image, &(pxl_region){{0, 0, 2}, {1, 1, 2}}, &view),
+                 PXL_ERROR_ARGUMENT, "along z");
+    pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
+    assert_fails(pxl_jpeg_submit(encoder, stack.image, NULL), PXL_ERROR_UNSUPPORTED,
+                 "takes one slice");
+    pxl_jpeg_encoder_destroy(&encoder);
+    volume_free(&stack);
+}
+
 TEST(pixels_survive_a_trip_through_every_kind_of_memory)
 {
     pxl_device *other = open_target(0);
@@ -174,7 +231,7 @@ TEST(pixels_survive_a_trip_through_every_kind_of_memory)
         for (size_t i = 0; i < PXL_COUNT(route); i++) {
             assert_ok(pxl_image_create(i == 3 ? other : target,
                                        DESC(.width = 37, .height = 11, .format = format,
-                                            .memory = route[i], .pitches = {i == 2 ? 301 : 0}),
+                                            .memory = route[i], .pitches = {i == 2 ? 601 : 0}),
                                        &stops[i]));
             assert_ok(pxl_image_copy(stops[i], i ? stops[i - 1] : from.image));
         }
@@ -200,6 +257,8 @@ int main(int argc, char **argv)
         cmocka_unit_test(untagged_video_is_limited_range_and_its_matrix_follows_its_size),
         cmocka_unit_test(bad_descriptions_are_explained),
         cmocka_unit_test(structs_of_other_releases_are_accepted),
+        cmocka_unit_test(formats_are_found_by_components_and_sample_type),
+        cmocka_unit_test(a_view_of_a_stack_is_copied_and_nothing_around_it),
         cmocka_unit_test(pixels_survive_a_trip_through_every_kind_of_memory),
     };
     return RUN_ON_TARGET(tests, argv);

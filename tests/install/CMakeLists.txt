@@ -1,4 +1,4 @@
-# A user's project, which check.sh builds against an installed pixlane.
+# A user's project, which prefix.sh builds against an installed pixlane.
 cmake_minimum_required(VERSION 3.20)
 project(user C)
 find_package(pixlane 0.1 REQUIRED)

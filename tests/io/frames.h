@@ -6,6 +6,7 @@
 
 #define SOURCE(...) (&(pxl_source_options){.struct_size = sizeof(pxl_source_options), __VA_ARGS__})
 #define SINK(...) (&(pxl_sink_options){.struct_size = sizeof(pxl_sink_options), __VA_ARGS__})
+#define IMAGE(w, h, ...) (&(pxl_image_desc){sizeof(pxl_image_desc), w, h, .format = __VA_ARGS__})
 
 /* An input, read to its end or its first failure, whose message is then pxl_last_error(). */
 typedef struct reading {

@@ -60,7 +60,7 @@ static void wrong_names_and_options_are_refused_at_once(void **state)
     pxl_sink *sink;
     for (size_t i = 0; i < COUNT(cases); i++)
         assert_fails(pxl_sink_open(cases[i].name, NULL, &sink), PXL_ERROR_ARGUMENT, cases[i].words);
-    assert_fails(pxl_sink_open("a.tif", NULL, &sink), PXL_ERROR_UNSUPPORTED, "does not write tif");
+    assert_fails(pxl_sink_open("a.bmp", NULL, &sink), PXL_ERROR_UNSUPPORTED, "does not write bmp");
     assert_fails(pxl_sink_open("a.jpg", SINK(.background = 0x102030), &sink), PXL_ERROR_ARGUMENT,
                  "0xFFRRGGBB");
     assert_fails(pxl_sink_open("a.jpg", SINK(.display_low = 5), &sink), PXL_ERROR_ARGUMENT,

@@ -96,14 +96,14 @@ static void a_sequence_goes_on_after_a_bad_file(void **state)
 {
     (void)state;
     write_file("1.pgm", LITERAL("P5 9 9 255 a"));
-    write_file("2.tif", LITERAL("II*\0"));
+    write_file("2.bmp", LITERAL("BM"));
     write_gray("3.pgm", 'a');
     pxl_source *source;
     pxl_frame *frame;
     pxl_frame_info info = {.struct_size = sizeof info};
     assert_ok(pxl_source_open(".", NULL, &source));
     assert_fails(pxl_source_read(source, &frame), PXL_ERROR_DATA, "./1.pgm: it is cut off");
-    assert_fails(pxl_source_read(source, &frame), PXL_ERROR_UNSUPPORTED, "./2.tif: ");
+    assert_fails(pxl_source_read(source, &frame), PXL_ERROR_UNSUPPORTED, "./2.bmp: ");
     assert_ok(pxl_source_read(source, &frame));
     pxl_frame *none;
     assert_int_equal(pxl_source_read(source, &none), PXL_END);
@@ -151,7 +151,7 @@ static void the_test_picture_has_the_same_bars_in_every_format(void **state)
                                        {191, 0, 191},   {191, 0, 0},   {0, 0, 191},   {0, 0, 0}};
     for (pxl_format format = 1; pxl_format_describe(format); format++) {
         const pxl_format_info *info = pxl_format_describe(format);
-        if (info->model == PXL_MODEL_GRAY)
+        if (info->model == PXL_MODEL_GRAY || info->sample_type > PXL_SAMPLE_U16)
             continue;
         const pxl_source_options *options = SOURCE(.width = 321, .height = 33, .format = format,
                                                    .matrix = format % 4, .max_frames = 1);

@@ -42,6 +42,16 @@ static void a_still_has_runs_bytes_and_stays_on_show(void **state)
     stop_serving(SIGTERM);
 }
 
+static void steps_come_before_the_encoder(void **state)
+{
+    (void)state;
+    const char *words = "test: --size 80x60 --frames 1 --channel 1 -f invert";
+    const pxl_bytes expected = succeeded(shell(text_of("pixlane run %s -o -", words))).output;
+    start_serving(words);
+    assert_same_bytes(get("/snapshot/0.jpg").body, expected);
+    stop_serving(SIGTERM);
+}
+
 static void recordings_loop_and_never_outrun_their_rate(void **state)
 {
     (void)state;
@@ -213,6 +223,7 @@ int main(void)
     unsetenv("PIXLANE_TOKEN");
     const struct CMUnitTest tests[] = {
         SERVER_TEST(a_still_has_runs_bytes_and_stays_on_show),
+        SERVER_TEST(steps_come_before_the_encoder),
         SERVER_TEST(recordings_loop_and_never_outrun_their_rate),
         SERVER_TEST(a_stalled_viewer_skips_frames_and_delays_nobody),
         SERVER_TEST(an_input_that_goes_away_is_offline_until_it_is_back),

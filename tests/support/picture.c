@@ -64,7 +64,7 @@ static void paint(picture *made, uint64_t *seed)
         for (uint32_t y = 0; y < spec->height; y += 1U << format->components[i].shift_y)
             for (uint32_t x = 0; x < spec->width; x += 1U << format->components[i].shift_x)
                 picture_set(made, i, x, y,
-                            content_at(spec, i, x, y, seed) << 6 >> (16 - format->bits));
+                            (uint32_t)content_at(spec, i, x, y, seed) << 22 >> (32 - format->bits));
 }
 
 static void fill_with_junk(uint8_t *memory, size_t size, uint64_t *seed)

@@ -1,5 +1,6 @@
 #include "support/target.h"
 
+#include "device/cuda/driver.h"
 #include "jpeg/job.h"
 
 #include <dirent.h>
@@ -74,6 +75,17 @@ unsigned open_descriptors(void)
         count++;
     closedir(folder);
     return count;
+}
+
+uint64_t free_on_gpu(void)
+{
+    size_t unused = 0;
+    size_t total = 0;
+    if (target_is("cuda") && pxl_cuda.cuCtxPushCurrent(target->state) == 0) {
+        pxl_cuda.cuMemGetInfo(&unused, &total);
+        pxl_cuda.cuCtxPopCurrent(&(void *){NULL});
+    }
+    return unused;
 }
 
 void path_beside_test(const char *relative, char *path, size_t size)

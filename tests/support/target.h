@@ -26,6 +26,9 @@ unsigned effort(unsigned full);
 uint64_t resident_bytes(void);
 unsigned open_descriptors(void);
 
+/* As CUDA counts it, for all processes; 0 on another back end. */
+uint64_t free_on_gpu(void);
+
 /* Tests find what was built with them by relative paths, so that a build can be moved. */
 void path_beside_test(const char *relative, char *path, size_t size);
 

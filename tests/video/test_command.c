@@ -17,6 +17,24 @@ static void a_clip_becomes_files_with_one_line_said(void **state)
     assert_same_bytes(read_file("example/3.jpg"), read_file("out/3.jpg"));
 }
 
+static void a_clip_is_resized_as_ffmpeg_would(void **state)
+{
+    (void)state;
+    require_program("ffmpeg");
+    succeeded(shell(FFMPEG "-f lavfi -i testsrc2=size=1280x720:duration=0.12 clip.mp4"));
+    succeeded(shell("pixlane run clip.mp4 -f resize:width=640 -o out/%04d.jpg"));
+    assert_string_equal(listing("out"), "0001.jpg 0002.jpg 0003.jpg");
+    succeeded(
+        shell(FFMPEG "-i clip.mp4 -vf scale=640:360:flags=bilinear:in_color_matrix=bt709 %d.ppm"));
+    const pxl_bytes ours = read_input("out/0003.jpg", NULL).pixels;
+    const pxl_bytes theirs = read_input("3.ppm", NULL).pixels;
+    assert_int_equal(ours.size, theirs.size);
+    uint64_t difference = 0;
+    for (size_t i = 0; i < ours.size; i++)
+        difference += (uint64_t)abs(ours.data[i] - theirs.data[i]);
+    assert_in_range(difference, 0, 4 * ours.size - 1);
+}
+
 /* FFmpeg has much to say about this file, and none of it may show. */
 static void damage_is_one_line_and_status_1(void **state)
 {
@@ -148,6 +166,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         SCRATCH_TEST(a_clip_becomes_files_with_one_line_said),
+        SCRATCH_TEST(a_clip_is_resized_as_ffmpeg_would),
         SCRATCH_TEST(damage_is_one_line_and_status_1),
         SCRATCH_TEST(damage_after_the_duration_is_of_no_concern),
         SCRATCH_TEST(a_pipe_gives_what_a_file_does),

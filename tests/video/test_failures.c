@@ -72,15 +72,26 @@ static void what_holds_no_video_is_told_so(void **state)
         {"song.m4a", read_file(clip("song.m4a")), "no video, only audio and cover art"},
         {"cut.mp4", {index_last.data, index_last.size / 2}, "moov atom not found"},
         {"noise.mkv", noise(5000, 2), "damaged"},
-        {"noise", noise(50000, 3), "it is not JPEG, PNG, PNM, Y4M or video"},
+        {"noise", noise(50000, 3), "it is not JPEG, PNG, TIFF, PNM, Y4M or video"},
         {"notes.txt", bytes_of(text_of("%2000s", "words")),
-         "it is not JPEG, PNG, PNM, Y4M or video"},
+         "it is not JPEG, PNG, TIFF, PNM, Y4M or video"},
     };
     for (size_t i = 0; i < COUNT(cases); i++) {
         write_file(cases[i].name, cases[i].content);
         assert_one_failure(watch(cases[i].name, NULL), cases[i].name, PXL_ERROR_DATA,
                            cases[i].words);
     }
+}
+
+static void a_file_is_not_taken_for_the_jpeg_inside_it(void **state)
+{
+    (void)state;
+    succeeded(on_cpu("pixlane run test: --size 160x120 -o preview.jpg"));
+    succeeded(
+        shell("(echo ZISRAWFILE; cat preview.jpg; head -c 9000 /dev/zero) >one.czi && "
+              "(echo %PDF-1.4; cat preview.jpg preview.jpg preview.jpg preview.jpg) >all.pdf"));
+    assert_one_failure(watch("one.czi", NULL), "one.czi", PXL_ERROR_DATA, "it is not JPEG");
+    assert_one_failure(watch("all.pdf", NULL), "all.pdf", PXL_ERROR_DATA, "it is not JPEG");
 }
 
 static void a_playlist_opens_no_other_file(void **state)
@@ -127,6 +138,7 @@ int main(void)
         SCRATCH_TEST(frames_after_damage_are_given_too),
         SCRATCH_TEST(a_recording_may_begin_between_key_frames),
         SCRATCH_TEST(what_holds_no_video_is_told_so),
+        SCRATCH_TEST(a_file_is_not_taken_for_the_jpeg_inside_it),
         SCRATCH_TEST(a_playlist_opens_no_other_file),
         SCRATCH_TEST(the_limit_on_a_frame_holds),
         SCRATCH_TEST(a_video_in_a_sequence_is_reported_and_passed_over),

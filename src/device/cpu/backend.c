@@ -116,8 +116,10 @@ static void run_part(void *context, size_t part)
     _Alignas(16) uint8_t memory[MOST_GROUP_BYTES];
     uint8_t *shared = memory + sizeof memory - pxl_round_up(launch->group_bytes, 16);
     const uint64_t end = running->count * (part + 1) / running->parts;
+    const uint64_t float_mode = pxl_set_kernel_float_mode();
     for (uint64_t group = running->count * part / running->parts; group < end; group++)
         run(launch->params, running->first + group, launch->lanes, shared, &running->buffers);
+    pxl_restore_float_mode(float_mode);
 }
 
 static pxl_status cpu_launch(pxl_queue *queue, const pxl_launch *launch, uint32_t first,

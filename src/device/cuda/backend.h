@@ -39,11 +39,18 @@ pxl_status pxl_cuda_launch(pxl_queue *queue, const pxl_launch *launch, uint32_t 
                            uint32_t count);
 bool pxl_cuda_is_idle(pxl_queue *queue);
 pxl_status pxl_cuda_finish(pxl_queue *queue);
+pxl_status pxl_cuda_finish_all(pxl_device *device);
 pxl_status pxl_cuda_create_event(pxl_event *event, pxl_waiting waiting);
 void pxl_cuda_destroy_event(pxl_event *event);
 pxl_status pxl_cuda_record(pxl_queue *queue, pxl_event *event);
 pxl_status pxl_cuda_await(pxl_queue *queue, const pxl_event *event);
 bool pxl_cuda_has_happened(const pxl_event *event);
 pxl_status pxl_cuda_wait(const pxl_event *event);
+
+pxl_status pxl_cuda_check_sharing(pxl_device *device);
+pxl_status pxl_cuda_share(pxl_device *device, uint32_t gl_buffer, void **shared);
+void pxl_cuda_unshare(pxl_device *device, void *shared);
+pxl_status pxl_cuda_map(pxl_queue *queue, void **shared, size_t count, pxl_buffer *buffers);
+pxl_status pxl_cuda_unmap(pxl_queue *queue, void **shared, size_t count);
 
 #endif

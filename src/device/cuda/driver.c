@@ -14,11 +14,9 @@ cuda_driver pxl_cuda;
 
 static pxl_kept_status loaded;
 
-static const pxl_symbol symbols[] = {
 #define SYMBOL(name, suffix, ...) {#name #suffix, offsetof(cuda_driver, name)},
-    CUDA_FUNCTIONS(SYMBOL)
-#undef SYMBOL
-};
+static const pxl_symbol symbols[] = {CUDA_FUNCTIONS(SYMBOL)};
+static const pxl_symbol sharing_symbols[] = {CUDA_SHARING_FUNCTIONS(SYMBOL)};
 
 static pxl_status start_driver(void)
 {
@@ -33,6 +31,8 @@ static pxl_status start_driver(void)
                         "--gpus all (%s)",
                         why);
     const char *missing = pxl_load_symbols(library, symbols, PXL_COUNT(symbols), &pxl_cuda);
+    pxl_cuda.lacks_for_sharing =
+        pxl_load_symbols(library, sharing_symbols, PXL_COUNT(sharing_symbols), &pxl_cuda);
     /* Age comes first, since it explains a missing function. */
     if (pxl_cuda.cuDriverGetVersion && pxl_cuda.cuDriverGetVersion(&pxl_cuda.version) == 0 &&
         pxl_cuda.version < PXL_CUDA_OLDEST_DRIVER)

@@ -9,8 +9,12 @@ enum {
     CUDA_INVALID_VALUE = 1,
     CUDA_OUT_OF_MEMORY = 2,
     CUDA_NO_DEVICE = 100,
+    CUDA_INVALID_GRAPHICS_CONTEXT = 219,
+    CUDA_OPERATING_SYSTEM = 304,
     CUDA_NOT_READY = 600,
     CUDA_ALREADY_REGISTERED = 712,
+    CUDA_NOT_SUPPORTED = 801,
+    CUDA_UNKNOWN = 999,
 
     CUDA_DEVICE_MAX_THREADS = 1,
     CUDA_DEVICE_MAX_SHARED = 8,
@@ -39,6 +43,7 @@ enum {
     CUDA_STREAM_NON_BLOCKING = 1,
     CUDA_EVENT_SLEEPS = 1,
     CUDA_EVENT_NO_TIMING = 2,
+    CUDA_GL_ALL_DEVICES = 1,
 };
 
 typedef unsigned long long cuda_address;
@@ -75,6 +80,7 @@ typedef struct cuda_copy_2d {
     X(cuDevicePrimaryCtxRelease, , int device) \
     X(cuCtxPushCurrent, _v2, void *context) \
     X(cuCtxPopCurrent, _v2, void **context) \
+    X(cuCtxSynchronize, , void) \
     X(cuMemGetInfo, _v2, size_t *free, size_t *total) \
     X(cuMemAlloc, _v2, cuda_address *address, size_t size) \
     X(cuMemFree, _v2, cuda_address address) \
@@ -105,11 +111,22 @@ typedef struct cuda_copy_2d {
       unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes, void *stream, \
       void **arguments, void **extra)
 
+/* A driver without these still does all else. */
+#define CUDA_SHARING_FUNCTIONS(X) \
+    X(cuGLGetDevices, _v2, unsigned *count, int *devices, unsigned capacity, int which) \
+    X(cuGraphicsGLRegisterBuffer, , void **resource, unsigned buffer, unsigned flags) \
+    X(cuGraphicsUnregisterResource, , void *resource) \
+    X(cuGraphicsMapResources, , unsigned count, void **resources, void *stream) \
+    X(cuGraphicsUnmapResources, , unsigned count, void **resources, void *stream) \
+    X(cuGraphicsResourceGetMappedPointer, _v2, cuda_address *address, size_t *size, void *resource)
+
 typedef struct cuda_driver {
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): a declarator */
 #define DECLARE(name, suffix, ...) int (*name)(__VA_ARGS__);
     CUDA_FUNCTIONS(DECLARE)
+    CUDA_SHARING_FUNCTIONS(DECLARE)
 #undef DECLARE
+    const char *lacks_for_sharing; /* one of those functions, or null */
     int version; /* 1000 * major + 10 * minor */
     unsigned device_count;
 } cuda_driver;

@@ -78,6 +78,11 @@ pxl_status pxl_cuda_finish(pxl_queue *queue)
                            "work on the GPU");
 }
 
+pxl_status pxl_cuda_finish_all(pxl_device *device)
+{
+    return pxl_cuda_status(IN_CONTEXT(device, pxl_cuda.cuCtxSynchronize()), "work on the GPU");
+}
+
 pxl_status pxl_cuda_create_event(pxl_event *event, pxl_waiting waiting)
 {
     const unsigned flags = CUDA_EVENT_NO_TIMING | (waiting == PXL_SLEEPING ? CUDA_EVENT_SLEEPS : 0);

@@ -58,10 +58,10 @@ static candidate judge(const search *self, uint32_t code, const pxl_camera_mode 
 {
     const pxl_mode_wish *wish = &self->wish;
     candidate made = {.code = code,
-                      .width = nearest(wish->width, mode->least_width, mode->width),
-                      .height = nearest(wish->height, mode->least_height, mode->height),
+                      .width = nearest(wish->width, mode->min_width, mode->width),
+                      .height = nearest(wish->height, mode->min_height, mode->height),
                       .frame_rate =
-                          fmin(fmax(wish->frame_rate, mode->least_frame_rate), mode->frame_rate)};
+                          fmin(fmax(wish->frame_rate, mode->min_frame_rate), mode->frame_rate)};
     made.faults[WRONG_SIZE] = fabs((double)made.width - (double)wish->width) +
                               fabs((double)made.height - (double)wish->height);
     if (falls_short(made.frame_rate, wish->frame_rate))

@@ -24,7 +24,7 @@ static double rate_of(struct v4l2_fract period)
 static pxl_status visit_rates(listing *self)
 {
     pxl_camera_mode *mode = &self->mode;
-    mode->frame_rate = mode->least_frame_rate = 0;
+    mode->frame_rate = mode->min_frame_rate = 0;
     for (uint32_t index = 0; index < MOST_ENTRIES; index++) {
         struct v4l2_frmivalenum entry = {.index = index,
                                          .pixel_format = self->code,
@@ -34,7 +34,7 @@ static pxl_status visit_rates(listing *self)
             return index == 0 ? self->visit(self->user, self->code, mode) : PXL_OK;
         const bool is_range = entry.type != V4L2_FRMIVAL_TYPE_DISCRETE;
         mode->frame_rate = rate_of(is_range ? entry.stepwise.min : entry.discrete);
-        mode->least_frame_rate = rate_of(is_range ? entry.stepwise.max : entry.discrete);
+        mode->min_frame_rate = rate_of(is_range ? entry.stepwise.max : entry.discrete);
         PXL_TRY(self->visit(self->user, self->code, mode));
         if (is_range)
             break;
@@ -52,8 +52,8 @@ static pxl_status visit_sizes(listing *self)
         const bool is_range = entry.type != V4L2_FRMSIZE_TYPE_DISCRETE;
         mode->width = is_range ? entry.stepwise.max_width : entry.discrete.width;
         mode->height = is_range ? entry.stepwise.max_height : entry.discrete.height;
-        mode->least_width = is_range ? entry.stepwise.min_width : mode->width;
-        mode->least_height = is_range ? entry.stepwise.min_height : mode->height;
+        mode->min_width = is_range ? entry.stepwise.min_width : mode->width;
+        mode->min_height = is_range ? entry.stepwise.min_height : mode->height;
         PXL_TRY(visit_rates(self));
         if (is_range)
             break;

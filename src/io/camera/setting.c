@@ -136,11 +136,11 @@ pxl_status pxl_setting_read(const pxl_node *node, pxl_setting *setting)
                              .field = given.field,
                              .part_count = pxl_min(given.num_planes, PXL_MAX_PLANES)};
     pxl_camera_mode *mode = &setting->mode;
-    mode->width = mode->least_width = setting->layout.width;
-    mode->height = mode->least_height = setting->layout.height;
+    mode->width = mode->min_width = setting->layout.width;
+    mode->height = mode->min_height = setting->layout.height;
     if (setting->rate.denominator)
         mode->frame_rate = (double)setting->rate.numerator / setting->rate.denominator;
-    mode->least_frame_rate = mode->frame_rate;
+    mode->min_frame_rate = mode->frame_rate;
     for (unsigned part = 0; part < setting->part_count; part++)
         setting->part_sizes[part] = given.plane_fmt[part].sizeimage;
     if (mode->format)

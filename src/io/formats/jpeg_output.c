@@ -89,51 +89,38 @@ static pxl_status flush_jpeg(pxl_sink *sink)
     return PXL_OK;
 }
 
-/* Settles the stream's display range at its first frame of 16-bit grey. */
-static void choose_display_range(pxl_sink *sink, const pxl_image_desc *layout)
+static bool is_plain(const pxl_image_desc *layout)
 {
-    pxl_sink_info *info = &sink->info;
-    if (info->display_low != info->display_high)
-        return;
-    info->display_low = sink->options.display_low;
-    info->display_high = sink->options.display_high;
-    if (info->display_low != info->display_high)
-        return;
-    unsigned low;
-    unsigned high;
-    pxl_gray16_extremes(layout, &low, &high);
-    /* A flat frame has no range of its own, and should not turn black. */
-    info->display_low = low < high ? low : 0;
-    info->display_high = low < high ? high : 65535;
+    const pxl_format_info *format = pxl_format_describe(layout->format);
+    const bool is_labels = layout->kind == PXL_KIND_LABELS && format->model == PXL_MODEL_GRAY;
+    return format->bits == 8 && layout->kind != PXL_KIND_MASK && !is_labels;
 }
 
 static pxl_status convert_on_host(pxl_sink *sink, const pxl_frame *frame, pxl_frame *on_host,
                                   pxl_frame **pixels)
 {
     const pxl_format_info *format = pxl_format_describe(frame->layout.format);
-    if (format->model == PXL_MODEL_RGB && format->bits == 8 && !pxl_shows_background(on_host)) {
+    if (format->model == PXL_MODEL_RGB && is_plain(&frame->layout) &&
+        !pxl_shows_background(on_host)) {
         *pixels = pxl_frame_retain(on_host);
         return PXL_OK;
     }
-    pxl_conversion conversion = pxl_sink_conversion(
+    const pxl_conversion conversion = pxl_sink_conversion(
         sink, pxl_sink_keeps_gray(sink, frame) ? PXL_FORMAT_GRAY8 : PXL_FORMAT_RGB8);
-    const bool range_given = sink->options.display_low != sink->options.display_high;
-    if (format->model == PXL_MODEL_GRAY && format->bits > 8 &&
-        (range_given || !frame->facts.is_video)) {
-        choose_display_range(sink, &on_host->layout);
-        conversion.black = sink->info.display_low;
-        conversion.white = sink->info.display_high;
-    }
-    return pxl_convert(on_host, &conversion, sink->pool, pixels);
+    return pxl_sink_convert(sink, on_host, conversion, pixels);
 }
 
-/* Gives the frame itself if the encoder takes it as it is. */
+bool pxl_encoder_takes(const pxl_image_desc *layout, bool transparent)
+{
+    const pxl_format_info *format = pxl_format_describe(layout->format);
+    const bool alpha_matters =
+        format->has_alpha && (transparent || format->model == PXL_MODEL_GRAY);
+    return format->model == PXL_MODEL_YUV || (is_plain(layout) && !alpha_matters);
+}
+
 static pxl_status prepare_pixels(pxl_sink *sink, pxl_frame *frame, pxl_frame **pixels)
 {
-    const pxl_format_info *format = pxl_format_describe(frame->layout.format);
-    const bool alpha_matters =
-        format->has_alpha && (frame->facts.info.transparent || format->model == PXL_MODEL_GRAY);
-    if (format->model == PXL_MODEL_YUV || (format->bits == 8 && !alpha_matters)) {
+    if (pxl_encoder_takes(&frame->layout, frame->facts.info.transparent)) {
         *pixels = pxl_frame_retain(frame);
         return PXL_OK;
     }
@@ -212,6 +199,7 @@ const pxl_output_format pxl_jpeg_output = {
     .name = "jpeg",
     .extensions = "jpg jpeg jpe jfif",
     .needs_device = true,
+    .most_bits = 8,
     .open = open_jpeg,
     .write = write_jpeg,
     .flush = flush_jpeg,

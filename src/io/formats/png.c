@@ -200,9 +200,9 @@ static pxl_status write_png(pxl_sink *sink, pxl_frame *frame)
 {
     const pxl_format_info *format = pxl_format_describe(frame->layout.format);
     const pxl_conversion conversion =
-        pxl_sink_conversion(sink, formats[format->component_count - 1][format->bits > 8]);
+        pxl_sink_conversion(sink, formats[format->component_count - 1][pxl_needs_words(frame)]);
     pxl_frame *converted;
-    PXL_TRY(pxl_convert(frame, &conversion, sink->pool, &converted));
+    PXL_TRY(pxl_sink_convert(sink, frame, conversion, &converted));
     session self = {.sink = sink};
     self.png = png_create_write_struct(PNG_LIBPNG_VER_STRING, &self, on_error, on_warning);
     self.info = png_create_info_struct(self.png);
@@ -245,6 +245,7 @@ const pxl_input_format pxl_png_input = {
 const pxl_output_format pxl_png_output = {
     .name = "png",
     .extensions = "png",
+    .most_bits = 16,
 #if PXL_WITH_PNG
     .write = write_png,
 #else

@@ -158,7 +158,7 @@ static pxl_status read_binary_row(pxl_reader *reader, const header *image, uint8
 {
     const bool is_wide = image->maxval > 255;
     PXL_TRY(pxl_reader_read(reader, row, image->row_samples * (is_wide ? 2 : 1)));
-    for (uint64_t i = 0; image->maxval != 255 && i < image->row_samples; i++) {
+    for (uint64_t i = 0; i < image->row_samples; i++) {
         const unsigned sample = is_wide ? (unsigned)row[2 * i] << 8 | row[2 * i + 1] : row[i];
         if (sample > image->maxval)
             return PXL_FAIL(PXL_ERROR_DATA, "it is damaged: a sample is above %u", image->maxval);
@@ -175,7 +175,10 @@ static pxl_status read_pnm(pxl_decoder *decoder, pxl_frame **frame)
     header image = {0};
     PXL_TRY(read_header(reader, &image));
     PXL_TRY(pxl_decoder_new_frame(decoder, &image.shape, least_bytes(&image), frame));
-    for (uint64_t y = 0; y < image.shape.height; y++) {
+    const bool is_as_stored = !image.is_text && !image.is_bitmap && image.maxval == 255;
+    if (is_as_stored)
+        PXL_TRY(pxl_read_planes(reader, &(*frame)->layout, 0));
+    for (uint64_t y = 0; !is_as_stored && y < image.shape.height; y++) {
         uint8_t *row = pxl_row(&(*frame)->layout, 0, y);
         PXL_TRY(image.is_text     ? read_text_row(reader, &image, row)
                 : image.is_bitmap ? read_bit_row(reader, &image, row)
@@ -220,13 +223,13 @@ static pxl_status write_pnm(pxl_sink *sink, pxl_frame *frame)
 {
     static const pxl_format targets[2][2] = {{PXL_FORMAT_RGB8, PXL_FORMAT_RGB16},
                                              {PXL_FORMAT_GRAY8, PXL_FORMAT_GRAY16}};
-    const bool is_wide = pxl_format_describe(frame->layout.format)->bits > 8;
+    const bool is_wide = pxl_needs_words(frame);
     const bool is_gray = pxl_same_name(sink->extension, "pnm")
                              ? pxl_sink_keeps_gray(sink, frame)
                              : pxl_same_name(sink->extension, "pgm");
     const pxl_conversion conversion = pxl_sink_conversion(sink, targets[is_gray][is_wide]);
     pxl_frame *converted;
-    PXL_TRY(pxl_convert(frame, &conversion, sink->pool, &converted));
+    PXL_TRY(pxl_sink_convert(sink, frame, conversion, &converted));
     const pxl_status status = put_frame(sink, frame, &converted->layout);
     pxl_frame_release(&converted);
     return status;
@@ -243,5 +246,6 @@ const pxl_input_format pxl_pnm_input = {
 const pxl_output_format pxl_pnm_output = {
     .name = "pnm",
     .extensions = "pnm ppm pgm",
+    .most_bits = 16,
     .write = write_pnm,
 };

@@ -51,6 +51,15 @@ static void decode_first_frame(const sequence *self, size_t index, slot *into)
         snprintf(into->message, sizeof into->message, "%s", pxl_last_error());
 }
 
+/* A caller who wants large TIFF frames left in their files has no room for many small ones. */
+static uint64_t frames_that_fit(const slot *like)
+{
+    const uint64_t asked =
+        like->decoder.format == &pxl_tiff_input ? like->decoder.options->external_above : 0;
+    const uint64_t room = asked ? pxl_min(asked, READ_AHEAD_BYTES) : READ_AHEAD_BYTES;
+    return room / pxl_pixel_bytes(&like->first->layout) / (1 + like->first->more_channel_count);
+}
+
 static void *decode_ahead(void *argument)
 {
     sequence *self = argument;
@@ -65,10 +74,8 @@ static void *decode_ahead(void *argument)
         pxl_mutex_unlock(&self->mutex);
         decode_first_frame(self, index, into);
         pxl_mutex_lock(&self->mutex);
-        if (into->first) {
-            const uint64_t fitting = READ_AHEAD_BYTES / pxl_pixel_bytes(&into->first->layout);
-            self->window = pxl_min(pxl_max(fitting, 1), self->slot_count);
-        }
+        if (into->first)
+            self->window = pxl_min(pxl_max(frames_that_fit(into), 1), self->slot_count);
         into->ready = true;
         pxl_condition_wake_all(&self->changed);
     }
@@ -130,6 +137,7 @@ static pxl_status read_slot(slot *from, pxl_frame **frame)
     if (!*frame)
         PXL_TRY(pxl_decoder_read(&from->decoder, frame));
     pxl_origin_of_file(from->decoder.path, &(*frame)->facts.file);
+    snprintf((*frame)->facts.source, PXL_PATH_SIZE, "%s", from->decoder.label);
     (*frame)->facts.ends_file =
         from->decoder.ended || pxl_reader_more(&from->decoder.reader) == PXL_END;
     return PXL_OK;
@@ -141,6 +149,7 @@ static pxl_status read_sequence(pxl_decoder *decoder, pxl_frame **frame)
     pxl_status status = PXL_END;
     while (status == PXL_END && self->current < self->files.count) {
         slot *current = wait_for_current(self);
+        decoder->file = self->files.paths[self->current];
         status = read_slot(current, frame);
         if (status != PXL_OK)
             leave_current(self, current);

@@ -204,7 +204,7 @@ static const struct chroma *chroma_for(const pxl_sink *sink, const pxl_frame *fr
     const pxl_color_model model = pxl_sink_keeps_gray(sink, frame) ? PXL_MODEL_GRAY : PXL_MODEL_YUV;
     for (size_t i = 0; i < PXL_COUNT(chromas); i++) {
         const pxl_format_info *to = pxl_format_describe(chromas[i].format);
-        if (to->model == model && to->sample_bytes == from->sample_bytes &&
+        if (to->model == model && (to->bits > 8) == pxl_needs_words(frame) &&
             to->components[1].shift_x == from->components[1].shift_x &&
             to->components[1].shift_y == from->components[1].shift_y)
             return &chromas[i];
@@ -240,7 +240,7 @@ static pxl_status write_y4m(pxl_sink *sink, pxl_frame *frame)
     conversion.range = same_model ? frame->layout.range : PXL_RANGE_LIMITED;
     conversion.matrix = same_model ? frame->layout.matrix : PXL_MATRIX_DEFAULT;
     pxl_frame *planar;
-    PXL_TRY(pxl_convert(frame, &conversion, sink->pool, &planar));
+    PXL_TRY(pxl_sink_convert(sink, frame, conversion, &planar));
     const pxl_status status = put_frame(sink, frame, &planar->layout);
     pxl_frame_release(&planar);
     return status;
@@ -260,5 +260,6 @@ const pxl_output_format pxl_y4m_output = {
     .name = "y4m",
     .extensions = "y4m",
     .holds_many = true,
+    .most_bits = 16,
     .write = write_y4m,
 };

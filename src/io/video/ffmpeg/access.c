@@ -90,6 +90,13 @@ static pxl_status open_http_bytes(pxl_clip *clip)
     return code >= 0 ? PXL_OK : fail_to_connect(clip, code);
 }
 
+/* FFmpeg takes any file with a JPEG somewhere in it for Motion JPEG, so that a PDF or a
+ * microscope's file would give its preview. One that begins with a JPEG never comes here. */
+static bool only_holds_a_jpeg(const pxl_clip *clip, const AVInputFormat *kind, int score)
+{
+    return clip->request.read && score <= AVPROBE_SCORE_RETRY && av_match_name("mjpeg", kind->name);
+}
+
 static pxl_status recognize(pxl_clip *clip, const AVInputFormat **kind)
 {
     pxl_container *container = &clip->container;
@@ -99,7 +106,8 @@ static pxl_status recognize(pxl_clip *clip, const AVInputFormat **kind)
     const int error = container->bytes->error;
     if (score < 0 && error < 0 && error != AVERROR_EOF)
         return fail_to_connect(clip, error);
-    if (score < 0 || av_match_name((*kind)->name, TEXTS) || ((*kind)->flags & AVFMT_NOFILE))
+    if (score < 0 || av_match_name((*kind)->name, TEXTS) || ((*kind)->flags & AVFMT_NOFILE) ||
+        only_holds_a_jpeg(clip, *kind, score))
         return PXL_FAIL(PXL_ERROR_DATA, "it is not in a format that FFmpeg knows");
     /* A low score is a guess, which the header has yet to bear out. */
     if (score > AVPROBE_SCORE_RETRY || av_match_name((*kind)->name, PLAYLISTS))

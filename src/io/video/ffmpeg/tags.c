@@ -42,7 +42,7 @@ static pxl_turn turn_of(const int32_t m[9])
 
 static bool is_plausible(double nits)
 {
-    return nits >= PXL_LEAST_PEAK_NITS && nits <= PXL_MOST_PEAK_NITS;
+    return nits >= PXL_MIN_PEAK_NITS && nits <= PXL_MAX_PEAK_NITS;
 }
 
 static void remember(pxl_lasting_tags *tags, const int32_t *matrix,
@@ -118,7 +118,7 @@ static double aspect_of(const pxl_clip *clip)
     const AVRational ratio =
         av_guess_sample_aspect_ratio(clip->container.format, clip->container.stream, clip->frame);
     const double aspect = ratio.num > 0 && ratio.den > 0 ? av_q2d(ratio) : 1;
-    return aspect >= 1 / PXL_MOST_PIXEL_ASPECT && aspect <= PXL_MOST_PIXEL_ASPECT ? aspect : 1;
+    return aspect >= 1 / PXL_MAX_PIXEL_ASPECT && aspect <= PXL_MAX_PIXEL_ASPECT ? aspect : 1;
 }
 
 /* Some decoders reset what the bitstream leaves unsaid, even where the container has said it. */
