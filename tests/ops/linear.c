@@ -222,6 +222,25 @@ TEST(a_nan_or_an_infinity_reaches_only_its_windows)
     volume_free(&input);
 }
 
+TEST(results_round_to_even_and_saturate)
+{
+    static const double cases[][3] = {
+        /* the value, as u8 and as u16 */
+        {0.5, 0, 0},       {1.5, 2, 2},
+        {254.5, 254, 254}, {255.5, 255, 256},
+        {-0.75, 0, 0},     {65535.5, 255, 65535},
+        {-2e7, 0, 0},      {1e30, 255, 65535},
+        {-INFINITY, 0, 0}, {INFINITY, 255, 65535},
+        {NAN, 0, 0},       {-NAN, 0, 0},
+    };
+    for (size_t i = 0; i < PXL_COUNT(cases); i++) {
+        volume input = flat_volume(GRAY_VOLUME(PXL_SAMPLE_F32, 70, 3, 1), cases[i][0]);
+        assert_count("mean:1,type=u8", &input, cases[i][1], input.samples);
+        assert_count("mean:1,type=u16", &input, cases[i][2], input.samples);
+        volume_free(&input);
+    }
+}
+
 TEST(flat_images_stay_flat)
 {
     static const char *const keeping[] = {"gaussian:2", "gaussian:30", "mean:2", "mean:600",
@@ -291,6 +310,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(stencils_agree_across_groups_and_patches),
         cmocka_unit_test(a_small_device_gives_the_same),
         cmocka_unit_test(a_nan_or_an_infinity_reaches_only_its_windows),
+        cmocka_unit_test(results_round_to_even_and_saturate),
         cmocka_unit_test(flat_images_stay_flat),
         cmocka_unit_test(a_true_variance_near_40000_is_exact),
         cmocka_unit_test(what_is_beyond_a_limit_is_refused_by_name),

@@ -9,7 +9,7 @@ extern const pxl_module pxl_blur_module;
 extern const pxl_module pxl_blur_rows_module;
 
 #define ROWS_ALIGNMENT 64
-#define ROWS_MOST_WIDTH 1024
+#define ROWS_MOST_WIDTH 512
 #define ROWS_STRIPS_PER_UNIT 8
 #define PLANE_STRIPS_PER_UNIT 14
 #define MOST_STRIP_HEIGHT 1024

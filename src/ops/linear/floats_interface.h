@@ -166,13 +166,30 @@ INLINE u32 sample_of_result(float value, u32 type)
     return sample_of_float(value, type);
 }
 
+#if KERNEL_IS_C
+/* As sample_of_float(), in fewer vector instructions for narrow unsigned types. Adding 1.5 * 2^23
+ * leaves the rounded number in the low bits, and sums in the order of their bits. A further offset
+ * wraps every NaN round to below them. */
+INLINE u32 sample_in_a_loop(float value, u32 type)
+{
+    if (type != SAMPLE_U8 && type != SAMPLE_U16)
+        return sample_of_float(value, type);
+    const u32 past_nans = 0x7fffff;
+    const i32 zero = (i32)(0x4b400000 + past_nans);
+    const i32 highest = zero + (type == SAMPLE_U8 ? 255 : 65535);
+    const i32 sum = (i32)(float_bits(value + 12582912.0F) + past_nans);
+    const i32 raised = sum > zero ? sum : zero;
+    return (u32)((raised < highest ? raised : highest) - zero);
+}
+#endif
+
 /* `count` is a multiple of 4, and on a GPU at most TILE_STEP. */
 INLINE void store_floats(GLOBAL u8 *at, const float *values, u32 count, u32 type)
 {
 #if KERNEL_IS_C
     IN_REGISTERS
     for (size_t i = 0; i < count; i++)
-        store_bits(at + (i << size_shift_of(type)), sample_of_float(values[i], type), type);
+        store_bits(at + (i << size_shift_of(type)), sample_in_a_loop(values[i], type), type);
 #else
     UNROLL
     for (u32 first = 0; first < TILE_STEP; first += 4) {
