@@ -99,6 +99,7 @@ TEST(networks_agree)
         {"median:3,shape=sphere", {133, 65, 1}},
         {"median:1,shape=sphere", {137, 17, 5}},
         {"median:4", {2, 2, 1}},
+        {"median:2", {4099, 7, 1}},
     };
     check_trials(trials, PXL_COUNT(trials));
 }
@@ -118,6 +119,22 @@ TEST(larger_medians_agree)
         {"median:200", {5, 4, 3}},
     };
     check_trials(trials, PXL_COUNT(trials));
+}
+
+TEST(medians_of_bytes_agree_across_strips)
+{
+    static const trial trials[] = {
+        {"median:5", {233, 259, 1}},
+        {"median:2", {240, 5, 6}},
+        {"median:104x127", {35, 4, 1}},
+    };
+    for (size_t i = 0; i < PXL_COUNT(trials); i++) {
+        const uint64_t *size = trials[i].size;
+        const pxl_image_desc desc = GRAY_VOLUME(PXL_SAMPLE_U8, size[0], size[1], size[2]);
+        volume input = volume_make(desc, i % 2 ? VOLUME_EXTREMES : VOLUME_NOISE, i);
+        assert_devices_agree(trials[i].steps, &input, (run_options){0});
+        volume_free(&input);
+    }
 }
 
 static void check_row(const char *steps, pxl_sample_type type, const double input[5],
@@ -193,6 +210,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(spheres_agree),
         cmocka_unit_test(networks_agree),
         cmocka_unit_test(larger_medians_agree),
+        cmocka_unit_test(medians_of_bytes_agree_across_strips),
         cmocka_unit_test(nan_is_highest_and_zeros_have_an_order),
         cmocka_unit_test(hats_saturate_unless_the_type_is_wider),
         cmocka_unit_test(anything_but_zero_is_foreground),

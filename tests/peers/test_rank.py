@@ -95,6 +95,50 @@ def test_medians_by_histogram_equal_a_sort(name, rng):
         np.testing.assert_array_equal(run(image, step("median", radius, shape)), expected)
 
 
+@pytest.mark.parametrize("shape", ["box", "sphere"])
+@pytest.mark.parametrize("name", TYPES)
+def test_small_medians_equal_scipys_across_strips(name, shape, rng):
+    across = 4096 // np.dtype(TYPES[name]).itemsize
+    for radius in [(1, 1), (2, 2)]:
+        for size in [(6, across + 1), (3, across + across // 16), (131, 65), (2, 2)]:
+            image = noise(rng, name, size)
+            kept = footprint(radius, shape)
+            expected = ndimage.median_filter(image, footprint=kept, mode="nearest")
+            np.testing.assert_array_equal(run(image, step("median", radius, shape)), expected)
+
+
+def median_by_counting(image, radius):
+    """The median is the count of levels that no more than half of the window is at or below."""
+    sides = [2 * r + 1 for r in radius[::-1]]
+    shares = (
+        ndimage.uniform_filter((image <= level).astype(float), sides, mode="nearest")
+        for level in range(255)
+    )
+    return sum(share < 0.5 for share in shares)
+
+
+@pytest.mark.parametrize(
+    ("radius", "size"),
+    [
+        ((5, 5), (259, 233)),
+        ((25, 0), (2, 400)),
+        ((0, 25), (60, 243)),
+        ((2, 2, 2), (7, 9, 240)),
+        ((3, 7, 8), (9, 12, 30)),
+        ((104, 127), (20, 70)),
+        ((105, 3), (9, 70)),
+        ((3, 128), (70, 9)),
+    ],
+)
+def test_medians_of_bytes_equal_a_count(radius, size, rng):
+    """The last two are just too large for the CPU's histograms of columns."""
+    slope = np.linspace(-40, 300, np.prod(size)).reshape(size[::-1]).T
+    for image in [noise(rng, "u8", size), (slope + rng.normal(0, 20, size)).clip(0, 255)]:
+        image = np.ascontiguousarray(image, np.uint8)
+        got = run(image, step("median", radius))
+        np.testing.assert_array_equal(got, median_by_counting(image, radius))
+
+
 def test_a_sphere_of_many_rows_equals_numpys(rng):
     image = np.where(rng.random((24, 23, 5)) < 0.002, noise(rng, "u16", (24, 23, 5)), 0)
     kept = footprint((2, 19, 19), "sphere")

@@ -113,7 +113,7 @@ static void run_part(void *context, size_t part)
     const pxl_launch *launch = running->launch;
     const pxl_cpu_kernel run = *(const pxl_cpu_kernel *)launch->kernel->handle;
     /* Group memory ends where the array does, so that a sanitizer sees a kernel overrun it. */
-    _Alignas(16) uint8_t memory[MOST_GROUP_BYTES];
+    _Alignas(64) uint8_t memory[MOST_GROUP_BYTES];
     uint8_t *shared = memory + sizeof memory - pxl_round_up(launch->group_bytes, 16);
     const uint64_t end = running->count * (part + 1) / running->parts;
     const uint64_t float_mode = pxl_set_kernel_float_mode();

@@ -105,19 +105,13 @@ static uint32_t shape_strip(strip_params *params)
 {
     const uint64_t halo_bytes = 2ULL * params->radius_x << params->to.size_shift;
     const uint64_t window = 2ULL * params->taps + 1;
-    /* Short windows are quicker one by one. Sharing takes a buffer for each, so narrower strips. */
-    const bool is_short = window < 9;
-    params->has_ring = is_short && window > 1 && params->to.type == SAMPLE_F32 &&
-                       3 * halo_bytes * (window + 1) <= STRIP_GROUP_BYTES;
-    const uint64_t wanted = params->has_ring ? window + 1
-                            : is_short       ? 1
-                                             : pxl_min(window - 1, STRIP_BLOCK);
+    /* Three rows are one pass. More share work, with a buffer each, so in narrower strips. */
+    const uint64_t wanted = window <= 3 ? 1 : pxl_min(window - 1, STRIP_BLOCK);
     const uint64_t room = pxl_min(STRIP_GROUP_BYTES / wanted, STRIP_BYTES + halo_bytes);
     params->buffer_bytes = pxl_max(room, 3 * halo_bytes) / 64 * 64;
     params->width = (params->buffer_bytes - halo_bytes) / 64 * 64 >> params->to.size_shift;
-    const uint64_t buffers = pxl_min(wanted, STRIP_GROUP_BYTES / params->buffer_bytes);
-    params->block = params->has_ring ? 1 : buffers;
-    return buffers * params->buffer_bytes;
+    params->block = pxl_min(wanted, STRIP_GROUP_BYTES / params->buffer_bytes);
+    return params->block * params->buffer_bytes;
 }
 
 static pxl_status run_strips(const pxl_work *work)

@@ -1,6 +1,6 @@
 /* Medians. A window that has a network gets that. One of middling size is found bit by bit, on the
- * CPU by bisection and on a GPU from bit planes, and a large one by histograms. All are exact, so
- * the device may decide. */
+ * CPU by bisection and on a GPU from bit planes, and a large one by histograms: of columns, where
+ * the CPU has a box of bytes. All are exact, so the device may decide. */
 #include "ops/rank/networks_interface.h"
 #include "ops/rank/window.h"
 
@@ -36,7 +36,6 @@ static const network networks[] = {NETWORKS(DESCRIBE)};
 typedef struct median {
     const pxl_module *module;
     const char *kernel;
-    bool is_typed;       /* so `kernel` is the stem of a name */
     block_params params; /* but for the tiles */
     uint32_t group_bytes;
     uint32_t weight;
@@ -64,8 +63,7 @@ static pxl_status run_blocks(const pxl_work *work)
                                .params = &params,
                                .params_size = sizeof params,
                                .weight = own->weight};
-    return own->is_typed ? pxl_rank_launch_typed(work, own->module, own->kernel, groups, launch)
-                         : pxl_rank_launch(work, own->module, own->kernel, groups, launch);
+    return pxl_rank_launch(work, own->module, own->kernel, groups, launch);
 }
 
 static pxl_status add_blocks(pxl_graph *graph, const pxl_stage *input, median *own,
@@ -106,19 +104,6 @@ static bool fit_rows(median *own, pxl_sample_type type)
             return true;
     }
     return false;
-}
-
-static pxl_status add_nine(pxl_graph *graph, const pxl_stage *input, median own,
-                           const pxl_stage **result)
-{
-    own.module = &pxl_rank_rows_module;
-    own.kernel = "nine";
-    own.is_typed = true;
-    own.params.size[0] = (i32)(NINE_ROW_BYTES / pxl_sample_bytes(input->shape.type));
-    own.params.size[1] = BLOCK_HEIGHT;
-    own.params.size[2] = 1;
-    own.group_bytes = 3 * NINE_LINE_BYTES;
-    return add_blocks(graph, input, &own, NULL, 0, result);
 }
 
 static pxl_status add_network(pxl_graph *graph, const pxl_stage *input, median own,
@@ -193,14 +178,16 @@ pxl_status pxl_add_median(pxl_graph *graph, const pxl_stage *input, pxl_rank_win
     *result = input;
     if ((radius[0] | radius[1] | radius[2]) == 0)
         return PXL_OK;
+    if (pxl_rank_is_small_median(graph, &window))
+        return pxl_rank_add_small_median(graph, input, &window, result);
     median own = {.params = {.radius = {radius[0], radius[1], radius[2]},
                              .flip = pxl_rank_flip(input->shape.type, false),
                              .one = 1}};
-    if (graph->prefers_rows && !window.is_sphere && radius[0] == 1 && radius[1] == 1 && !radius[2])
-        return add_nine(graph, input, own, result);
     const network *chosen = network_for(&window);
     if (chosen)
         return add_network(graph, input, own, chosen, result);
+    if (pxl_rank_fits_columns(graph, &input->shape, &window))
+        return pxl_rank_add_columns(graph, input, &window, result);
     if (graph->prefers_rows && fit_bisection(input->shape.type, &own))
         return add_bisection(graph, input, own, &window, result);
     if (!graph->prefers_rows && pxl_rank_fits_planes(graph, &input->shape, &window))

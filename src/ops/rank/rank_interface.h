@@ -71,8 +71,8 @@ typedef struct strip_params {
     i32 lines;
     i32 block; /* how many rows share work */
     u32 buffer_bytes;
-    u32 has_ring;
     u32 flip;
+    u32 unused;
 } strip_params;
 
 /* The rows of a sphere, from the widest to the narrowest. The constants are an end for each reach
@@ -139,11 +139,6 @@ typedef struct planes_params {
     u32 rank;
     u32 flip;
 } planes_params;
-
-/* The CPU's 3x3 median sorts this much of a row at a time, into three lines with margins. */
-#define NINE_ROW_BYTES 4096
-#define NINE_MARGIN_BYTES 64
-#define NINE_LINE_BYTES (NINE_ROW_BYTES + 2 * NINE_MARGIN_BYTES)
 
 /* A stretch of a window along y, from its top's place in a group's keys, for the CPU. */
 typedef struct window_column {

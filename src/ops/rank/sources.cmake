@@ -1,5 +1,6 @@
-target_sources(pixlane-objects PRIVATE ops/rank/bit_planes.c ops/rank/box.c ops/rank/histogram.c
-               ops/rank/median.c ops/rank/operations.c ops/rank/sphere.c ops/rank/window.c)
+target_sources(pixlane-objects PRIVATE ops/rank/bit_planes.c ops/rank/box.c ops/rank/columns.c
+               ops/rank/histogram.c ops/rank/median.c ops/rank/operations.c
+               ops/rank/small_median.c ops/rank/sphere.c ops/rank/window.c)
 pixlane_add_kernels(pixlane-kernels rank_extremes ops/rank/kernels/module.h)
 pixlane_add_kernels(pixlane-kernels rank_masks ops/rank/mask_kernels/module.h)
 pixlane_add_kernels(pixlane-kernels rank_medians ops/rank/median_kernels/module.h)

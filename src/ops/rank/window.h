@@ -40,6 +40,13 @@ pxl_status pxl_rank_add_box(pxl_graph *graph, const pxl_stage *input, pxl_rank_w
                             bool is_minimum, const pxl_stage **result);
 pxl_status pxl_rank_add_sphere(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
                                bool is_minimum, const pxl_stage **result);
+bool pxl_rank_is_small_median(const pxl_graph *graph, const pxl_rank_window *window);
+pxl_status pxl_rank_add_small_median(pxl_graph *graph, const pxl_stage *input,
+                                     const pxl_rank_window *window, const pxl_stage **result);
+bool pxl_rank_fits_columns(const pxl_graph *graph, const pxl_shape *shape,
+                           const pxl_rank_window *window);
+pxl_status pxl_rank_add_columns(pxl_graph *graph, const pxl_stage *input,
+                                const pxl_rank_window *window, const pxl_stage **result);
 bool pxl_rank_fits_planes(const pxl_graph *graph, const pxl_shape *shape,
                           const pxl_rank_window *window);
 pxl_status pxl_rank_add_planes(pxl_graph *graph, const pxl_stage *input,

@@ -63,4 +63,25 @@ INLINE i64 bytes_of(i32 samples, u32 type)
     return (i64)samples * (1 << size_shift_of(type));
 }
 
+/* Rows are worked on in pieces, so that requests for later rows are spread among the work. */
+#define PIECE_BYTES 256
+#define CACHE_LINE 64
+
+/* Asks for memory that will be used soon. It need not exist. */
+INLINE void expect_piece(const u8 *row, i64 at)
+{
+    for (i64 line = 0; line < PIECE_BYTES; line += CACHE_LINE)
+        __builtin_prefetch(address_in(row, (u64)(at + line)));
+}
+
+/* Combines a piece, or what is left of the row. A constant count makes a better loop. */
+INLINE void combine_piece(u8 *to, const u8 *a, const u8 *b, const u8 *c, i64 bytes_left,
+                          u32 samples, u32 flip, u32 type)
+{
+    if (bytes_left >= PIECE_BYTES)
+        combine(to, a, b, c, PIECE_BYTES >> size_shift_of(type), samples, flip, type);
+    else
+        combine(to, a, b, c, (i32)bytes_left >> size_shift_of(type), samples, flip, type);
+}
+
 #endif

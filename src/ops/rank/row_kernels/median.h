@@ -1,9 +1,10 @@
 /* Medians of a block of keys, many side by side. The keys are signed, since more processors can
  * compare those, and have 16 or 32 bits.
  *
- * A network is interpreted, a step for a whole row at a time; compiling each for each width would
- * take longer than all else. For any other window, the median is the highest value that has no
- * more than `rank` keys below it, and is found by bisecting the span of the block's values. */
+ * A network that small_median.h lacks is interpreted, a step for a whole row at a time; compiling
+ * each for each width would take longer than all else. For any other window, the median is the
+ * highest value that has no more than `rank` keys below it, and is found by bisecting the span of
+ * the block's values. */
 #ifndef PXL_OPS_RANK_ROW_KERNELS_MEDIAN_H
 #define PXL_OPS_RANK_ROW_KERNELS_MEDIAN_H
 

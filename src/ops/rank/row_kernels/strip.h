@@ -85,23 +85,8 @@ INLINE void take_columns(const strip_params params, const strip *rows, i32 top, 
     }
 }
 
-/* A float's key costs more than a pass over it, so a short window keeps a ring of its rows' keys,
- * in the buffers after the first. */
-INLINE void take_ring(const strip_params params, const strip *rows, i32 top, u8 *keys)
-{
-    const i64 apart = params.buffer_bytes;
-    const i32 window = 2 * params.taps + 1;
-    for (i32 nth = top == 0 ? 0 : top + window - 1; nth < top + window; nth++) {
-        const u8 *row = row_of(rows, nth - params.taps);
-        combine(keys + (1 + nth % window) * apart, row, row, row, rows->count,
-                SAMPLES_A | SAMPLES_BC, params.flip, SAMPLE_F32);
-    }
-    for (i32 nth = 2; nth < window; nth += 2)
-        combine(keys, nth == 2 ? keys + apart : keys, keys + nth * apart, keys + (nth + 1) * apart,
-                rows->count, 0, 0, SAMPLE_F32);
-}
-
-INLINE void take_row(const strip_params params, const strip *rows, u8 *keys, u8 *to, u32 type)
+/* Meanwhile, it asks for a row that the next block will read, and for the next row of results. */
+INLINE void take_row(const strip_params params, const strip *rows, i32 nth, u8 *keys, u32 type)
 {
     const i32 window = 2 * params.radius_x + 1;
     i32 covered = 1;
@@ -114,8 +99,16 @@ INLINE void take_row(const strip_params params, const strip *rows, u8 *keys, u8 
         combine(keys, keys, keys + bytes_of(covered, type), keys + bytes_of(2 * covered, type),
                 rows->width + window - 3 * covered, 0, 0, type);
     const i32 rest = window - covered;
-    combine(to, keys, keys + bytes_of(rest / 2, type), keys + bytes_of(rest, type), rows->width,
-            SAMPLES_OUT, params.flip, type);
+    const u8 *next = row_of(rows, nth + params.block + params.taps);
+    u8 *to = rows->to + nth * rows->to_step;
+    const i64 row_bytes = bytes_of(rows->width, type);
+    for (i64 at = 0; at < row_bytes; at += PIECE_BYTES) {
+        const u8 *first = keys + at;
+        expect_piece(next, at);
+        expect_piece(to, rows->to_step + at);
+        combine_piece(to + at, first, first + bytes_of(rest / 2, type),
+                      first + bytes_of(rest, type), row_bytes - at, SAMPLES_OUT, params.flip, type);
+    }
 }
 
 INLINE void make_strip(const strip_params params, u32 group, u8 *shared,
@@ -125,13 +118,9 @@ INLINE void make_strip(const strip_params params, u32 group, u8 *shared,
     for (i32 top = 0; top < rows.lines; top += params.block) {
         const i32 block = earlier(params.block, rows.lines - top);
         u8 *keys = shared + bytes_of(rows.before, type);
-        if (type == SAMPLE_F32 && params.has_ring)
-            take_ring(params, &rows, top, keys);
-        else
-            take_columns(params, &rows, top, block, keys, type);
+        take_columns(params, &rows, top, block, keys, type);
         for (i32 i = 0; i < block; i++)
-            take_row(params, &rows, shared + (i64)i * params.buffer_bytes,
-                     rows.to + (top + i) * rows.to_step, type);
+            take_row(params, &rows, top + i, shared + (i64)i * params.buffer_bytes, type);
     }
 }
 
