@@ -80,6 +80,7 @@ dev_bench() {
     bench_serve "${1:-}"
     want_python_peers
     race_filters "${1:-}"
+    race_opencv "${1:-}"
     race_python "${1:-}"
     want libjpeg-turbo-progs=cjpeg libvips-tools=vips || true
     race_commands "${1:-}"

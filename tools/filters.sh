@@ -18,6 +18,14 @@ race_filters() {
     fi
 }
 
+# race_opencv FILTER
+race_opencv() {
+    local python
+    [[ opencv == *"$1"* ]] && python=$(python_with numpy scipy cv2) || return 0
+    echo
+    "$python" bench/opencv_race.py
+}
+
 # race_big_stack FILTER DEVICE...
 race_big_stack() {
     local python

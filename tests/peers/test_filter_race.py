@@ -20,6 +20,14 @@ def test_every_case_is_timed_and_agrees(tmp_path):
     assert list(times["gaussian-2"]) == ["cpu", "copy", "SciPy", "OpenCV"]
 
 
+def test_the_race_with_opencv_fills_its_table():
+    words = [ROOT / "bench/opencv_race.py", "--side", "64", "gaussian:0.5", "median:3"]
+    result = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    blur, median = result.stdout.splitlines()[-2:]
+    assert (blur.count("×"), median.count("×")) == (3, 1)
+
+
 def test_labels_may_differ_only_in_their_numbers(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
     from filter_cases import CASES, agree
