@@ -4,7 +4,7 @@
 
 /* Bisection is quicker for fewer samples in a window. */
 #define LEAST_SAMPLES 50
-#define MOST_COLUMNS (64 * 1024 / COLUMN_BYTES)
+#define MOST_COLUMNS (64LL * 1024 / COLUMN_BYTES)
 #define LEAST_WIDTH 32
 #define STRIP_HEIGHT 256
 
@@ -43,6 +43,7 @@ pxl_status pxl_rank_add_columns(pxl_graph *graph, const pxl_stage *input,
                              .width = MOST_COLUMNS - 2 * radius[0],
                              .height = STRIP_HEIGHT,
                              .rank = (2 * radius[0] + 1) * (2 * radius[1] + 1) * slices / 2};
+    const int64_t counted = slices * MOST_COLUMNS;
     return pxl_add_stage(
         graph,
         &(pxl_stage){.type = &type,
@@ -51,6 +52,6 @@ pxl_status pxl_rank_add_columns(pxl_graph *graph, const pxl_stage *input,
                      .halo = {radius[0], radius[1], radius[2]},
                      .settings = &params,
                      .settings_size = sizeof params,
-                     .extra_nanoseconds = 8 + 4.0 * (double)slices * MOST_COLUMNS / params.width},
+                     .extra_nanoseconds = 8 + 4.0 * (double)counted / params.width},
         result);
 }

@@ -30,7 +30,7 @@ typedef struct small_params {
 
 /* A column's histogram counts in bytes, and a window's in 16 bits. */
 #define COLUMN_BINS 16
-#define COLUMN_BYTES ((1 + COLUMN_BINS) * COLUMN_BINS)
+#define COLUMN_BYTES ((1LL + COLUMN_BINS) * COLUMN_BINS)
 #define MOST_IN_A_COLUMN 255
 #define MOST_IN_COLUMNS 65535
 

@@ -123,7 +123,7 @@ KERNEL(median_by_columns, columns_params, KERNEL_LANE_STEP, 1)
     const i32 width = earlier(params.width, params.to.to[0] - first.x);
     const i32 reach = params.radius[1];
     const strip_columns columns = {shared, width + 2 * params.radius[0], 2 * params.radius[0] + 1};
-    memset(shared, 0, (size_t)columns.count * COLUMN_BYTES);
+    memset(shared, 0, (size_t)(columns.count * COLUMN_BYTES));
     for (i32 y = first.y - reach; y < first.y + reach; y++)
         count_row(&params, &columns, first, y, buffers.at[0], false);
     for (i32 y = first.y; y < earlier(first.y + params.height, params.to.to[1]); y++) {
