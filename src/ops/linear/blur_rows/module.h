@@ -3,7 +3,6 @@
 #include "ops/linear/blur_interface.h"
 #include "ops/linear/floats_interface.h"
 
-#define CACHE_LINE 64
 #define ROWS_AHEAD 4
 
 /* Left to find these loops' vectors itself, GCC fuses pairs of taps and gives up on the rest. */
@@ -85,7 +84,8 @@ INLINE void filter_ring(const blur_params *params, const float *weights, const f
 INLINE void expect_row(const u8 *base, const tile_grid grid, const strip own, i32 y)
 {
     const u8 *row = base + place_in(grid, own.left, nearest_in(grid, 1, y), own.z);
-    for (size_t at = 0; at < (size_t)(own.right - own.left) << grid.size_shift; at += CACHE_LINE)
+    for (size_t at = 0; at < (size_t)(own.right - own.left) << grid.size_shift;
+         at += PXL_CACHE_LINE)
         expect_to_read(row + at);
 }
 
@@ -102,7 +102,7 @@ KERNEL(blur_rows, blur_params, KERNEL_LANE_STEP, 1)
     const i32 reach = (i32)params.radius[1];
     const u32 ring_rows = 2 * params.radius[1] + ROWS_STEP;
     const size_t chunk_floats = (size_t)ring_rows * ROWS_CHUNK;
-    float *ring = (float *)((u8 *)shared + (0 - (uintptr_t)shared) % CACHE_LINE);
+    float *ring = (float *)((u8 *)shared + (0 - (uintptr_t)shared) % PXL_CACHE_LINE);
     float *line = ring + (size_t)ring_rows * whole_chunks;
 
     i32 next = own.top - reach;

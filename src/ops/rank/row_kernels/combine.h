@@ -65,12 +65,11 @@ INLINE i64 bytes_of(i32 samples, u32 type)
 
 /* Rows are worked on in pieces, so that requests for later rows are spread among the work. */
 #define PIECE_BYTES 256
-#define CACHE_LINE 64
 
 /* Asks for memory that will be used soon. It need not exist. */
 INLINE void expect_piece(const u8 *row, i64 at)
 {
-    for (i64 line = 0; line < PIECE_BYTES; line += CACHE_LINE)
+    for (i64 line = 0; line < PIECE_BYTES; line += PXL_CACHE_LINE)
         __builtin_prefetch(address_in(row, (u64)(at + line)));
 }
 
