@@ -121,6 +121,17 @@ TEST(larger_medians_agree)
     check_trials(trials, PXL_COUNT(trials));
 }
 
+/* The CPU sorts blocks for these, and each image has several, with a narrow one last. */
+TEST(medians_agree_across_blocks)
+{
+    static const trial trials[] = {
+        {"median:7,shape=sphere", {99, 70, 1}},     {"median:3", {35, 17, 13}},
+        {"median:70x1,shape=sphere", {330, 19, 1}}, {"median:1x0x30", {18, 3, 150}},
+        {"median:7x5x6,shape=sphere", {33, 9, 4}},
+    };
+    check_trials(trials, PXL_COUNT(trials));
+}
+
 TEST(medians_of_bytes_agree_across_strips)
 {
     static const trial trials[] = {
@@ -210,6 +221,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(spheres_agree),
         cmocka_unit_test(networks_agree),
         cmocka_unit_test(larger_medians_agree),
+        cmocka_unit_test(medians_agree_across_blocks),
         cmocka_unit_test(medians_of_bytes_agree_across_strips),
         cmocka_unit_test(nan_is_highest_and_zeros_have_an_order),
         cmocka_unit_test(hats_saturate_unless_the_type_is_wider),

@@ -79,13 +79,17 @@ def test_long_boxes_equal_scipys(name, rng):
 
 
 @pytest.mark.parametrize("name", TYPES)
-def test_medians_by_histogram_equal_a_sort(name, rng):
+def test_huge_medians_equal_a_sort(name, rng):
     """SciPy's table of offsets for windows like these would take gigabytes."""
     for radius, size, shape in [
         ((70, 64), (30, 9), "box"),
         ((66, 60), (9, 12), "sphere"),
         ((12, 12, 12), (5, 7, 6), "sphere"),
         ((7000, 1), (2, 40), "box"),
+        ((17000, 0), (2, 40), "box"),  # too long for the CPU's sorted blocks
+        ((181, 181), (3, 4), "sphere"),  # the last whose squares they add in 16 bits
+        ((182, 182), (3, 4), "sphere"),
+        ((191, 193), (3, 4), "sphere"),  # and one whose squares overflow 32
     ]:
         image = noise(rng, name, size)
         kept = footprint(radius, shape)
@@ -93,6 +97,30 @@ def test_medians_by_histogram_equal_a_sort(name, rng):
         windows = np.lib.stride_tricks.sliding_window_view(padded, kept.shape)[..., kept]
         expected = np.sort(windows)[..., windows.shape[-1] // 2]
         np.testing.assert_array_equal(run(image, step("median", radius, shape)), expected)
+
+
+@pytest.mark.parametrize("name", ["u16", "i32", "f32"])
+@pytest.mark.parametrize(
+    ("radius", "size", "shape"),
+    [
+        ((8, 7), (150, 170), "box"),
+        ((9, 9), (130, 101), "sphere"),
+        ((3, 3, 3), (24, 30, 37), "box"),
+        ((5, 4, 7), (21, 19, 35), "sphere"),
+        ((60, 0), (35, 700), "box"),
+        ((0, 1, 40), (300, 5, 19), "box"),
+    ],
+)
+def test_medians_equal_scipys_across_blocks(radius, size, shape, name, rng):
+    """Stripes make the median leap from end to end of a sorted block, and flat areas tie."""
+    stripes = np.indices(size).sum(0) // 2 % 2 * 900
+    slope = np.arange(np.prod(size)).reshape(size) // 3
+    for image in [noise(rng, name, size), stripes, slope, np.full(size, 7)]:
+        image = image.astype(TYPES[name])
+        expected = ndimage.median_filter(image, footprint=footprint(radius, shape), mode="nearest")
+        for memory in [0, 1 << 18]:
+            got = run(image, step("median", radius, shape), memory=memory)
+            np.testing.assert_array_equal(got, expected, strict=True)
 
 
 @pytest.mark.parametrize("shape", ["box", "sphere"])

@@ -182,7 +182,7 @@ TEST(an_estimate_grows_with_the_image_and_with_the_window)
     static const char *const cases[][2] = {{"gaussian:1", "gaussian:20"},
                                            {"median:1", "median:3"},
                                            {"median:3", "median:10"},
-                                           {"median:10", "median:40"},
+                                           {"median:10", "median:1000"},
                                            {"mean:1", "mean:20,shape=sphere"},
                                            {"label", "distance"},
                                            {"resize:factor=2", "resize:factor=5"}};

@@ -48,7 +48,7 @@ static const load loads[] = {
      PXL_FORMAT_GRAY16,
      {1020, 1020, 12},
      FROM_HOST,
-     .steps = {"median:1", "top-hat:4x4x1"},
+     .steps = {"median:1", "top-hat:4x4x1", "median:7x7"},
      .memory_limit = 32 << 20,
      .starts_afresh = true},
     {"cells",

@@ -12,6 +12,8 @@
 #define MOST_GROUP_BYTES (64 * 1024)
 /* More parts than threads, so that a slow part does not hold up the launch. */
 #define PARTS_PER_THREAD 4
+/* Light groups are not worth a thread each. */
+#define LEAST_PART_WEIGHT 4
 
 static pxl_status cpu_count(unsigned *count)
 {
@@ -127,7 +129,9 @@ static pxl_status cpu_launch(pxl_queue *queue, const pxl_launch *launch, uint32_
 {
     const uint64_t threads = queue->device->info.compute_units;
     running_launch running = {.launch = launch, .first = first, .count = count};
-    running.parts = pxl_min(pxl_divide_up(count, PARTS_PER_THREAD), threads * PARTS_PER_THREAD);
+    const uint64_t weight = pxl_max(pxl_min(launch->weight, LEAST_PART_WEIGHT), 1);
+    running.parts =
+        pxl_min(pxl_divide_up(count * weight, LEAST_PART_WEIGHT), threads * PARTS_PER_THREAD);
     for (size_t i = 0; i < KERNEL_MAX_BUFFERS; i++)
         running.buffers.at[i] = launch->buffers[i].host;
     pxl_task task = {.run = run_part, .context = &running, .count = running.parts};

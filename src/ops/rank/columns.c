@@ -22,13 +22,12 @@ static pxl_status run_columns(const pxl_work *work)
                                         .weight = 2 * params.radius[2] + 1});
 }
 
-bool pxl_rank_fits_columns(const pxl_graph *graph, const pxl_shape *shape,
-                           const pxl_rank_window *window)
+bool pxl_rank_fits_columns(const pxl_shape *shape, const pxl_rank_window *window)
 {
     const int64_t *radius = window->radius;
     const int64_t in_a_column = (2 * radius[1] + 1) * (2 * radius[2] + 1);
-    return graph->prefers_rows && shape->type == PXL_SAMPLE_U8 && !window->is_sphere &&
-           in_a_column <= MOST_IN_A_COLUMN && 2 * radius[0] + LEAST_WIDTH <= MOST_COLUMNS &&
+    return shape->type == PXL_SAMPLE_U8 && !window->is_sphere && in_a_column <= MOST_IN_A_COLUMN &&
+           2 * radius[0] + LEAST_WIDTH <= MOST_COLUMNS &&
            in_a_column * (2 * radius[0] + 1) >= LEAST_SAMPLES;
 }
 

@@ -1,15 +1,14 @@
-/* Medians. A window that has a network gets that. One of middling size is found bit by bit, on the
- * CPU by bisection and on a GPU from bit planes, and a large one by histograms: of columns, where
- * the CPU has a box of bytes. All are exact, so the device may decide. */
+/* Medians. A window that has a network gets that. On a GPU, one of middling size is found from bit
+ * planes, and a large one by sliding histograms. The CPU has histograms of columns for a box of
+ * bytes, and otherwise takes the quickest of bisection, sorted blocks and sliding histograms. All
+ * are exact, so the device may decide. */
 #include "ops/rank/networks_interface.h"
 #include "ops/rank/window.h"
 
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Beyond these counts of samples in a window, histograms are quicker. */
-#define MOST_BISECTED 1500
-#define MOST_BISECTED_WIDE 12000
 #define MOST_HELD_BYTES (60ULL * 1024)
 #define BLOCK_HEIGHT 32
 
@@ -97,7 +96,7 @@ static bool fit_rows(median *own, pxl_sample_type type)
         for (unsigned axis = 0; axis < 3; axis++) {
             params->size[axis] = size[axis];
             params->held[axis] = size[axis] + 2 * params->radius[axis];
-            bytes *= params->held[axis];
+            bytes = pxl_multiply(bytes, params->held[axis]);
         }
         own->group_bytes = bytes;
         if (bytes <= MOST_HELD_BYTES)
@@ -129,16 +128,26 @@ static pxl_status add_network(pxl_graph *graph, const pxl_stage *input, median o
     return add_blocks(graph, input, &own, NULL, 0, result);
 }
 
-static bool fit_bisection(pxl_sample_type type, median *own)
+/* Leaves the time at infinity if the window does not fit. */
+static void fit_bisection(pxl_sample_type type, const pxl_rank_window *window, median *own)
 {
-    const i32 *radius = own->params.radius;
-    uint64_t count = 1;
-    for (unsigned axis = 0; axis < 3; axis++)
-        count = pxl_multiply(count, 2 * radius[axis] + 1);
+    const int64_t *radius = window->radius;
+    own->nanoseconds = INFINITY;
+    if (!fit_rows(own, type))
+        return;
+    uint32_t samples = 0;
+    int64_t at[3] = {0};
+    for (at[2] = -radius[2]; at[2] <= radius[2]; at[2]++) {
+        for (at[0] = -radius[0]; at[0] <= radius[0]; at[0]++) {
+            const int64_t reach = pxl_rank_reach(window, 1, at);
+            samples += reach < 0 ? 0 : 2 * reach + 1;
+        }
+    }
     own->kernel = "bisection";
-    own->weight = count * pxl_sample_bytes(type);
-    return count <= (pxl_sample_bytes(type) == 4 ? MOST_BISECTED_WIDE : MOST_BISECTED) &&
-           fit_rows(own, type);
+    own->params.rank = samples / 2;
+    own->weight = samples * pxl_sample_bytes(type);
+    /* A vector holds half as many wide keys, but they seldom differ in all their bits. */
+    own->nanoseconds = 0.45 * own->weight * (pxl_sample_bytes(type) == 4 ? 1.5 : 1);
 }
 
 static pxl_status add_bisection(pxl_graph *graph, const pxl_stage *input, median own,
@@ -149,7 +158,6 @@ static pxl_status add_bisection(pxl_graph *graph, const pxl_stage *input, median
     window_column *columns = calloc((2 * radius[0] + 1) * (2 * radius[2] + 1), sizeof *columns);
     if (!columns)
         return PXL_OUT_OF_MEMORY("a median's window");
-    uint32_t samples = 0;
     int64_t at[3] = {0};
     for (at[2] = -radius[2]; at[2] <= radius[2]; at[2]++) {
         for (at[0] = -radius[0]; at[0] <= radius[0]; at[0]++) {
@@ -159,15 +167,26 @@ static pxl_status add_bisection(pxl_graph *graph, const pxl_stage *input, median
             const int64_t row = (radius[2] + at[2]) * held[1] + radius[1] - reach;
             columns[own.params.count++] = (window_column){
                 .place = row * held[0] + radius[0] + at[0], .length = 2 * reach + 1};
-            samples += 2 * reach + 1;
         }
     }
-    own.params.rank = samples / 2;
-    own.nanoseconds = 0.45 * samples * pxl_sample_bytes(input->shape.type);
     const pxl_status status =
         add_blocks(graph, input, &own, columns, own.params.count * sizeof *columns, result);
     free(columns);
     return status;
+}
+
+static pxl_status add_in_rows(pxl_graph *graph, const pxl_stage *input, median own,
+                              const pxl_rank_window *window, const pxl_stage **result)
+{
+    if (pxl_rank_fits_columns(&input->shape, window))
+        return pxl_rank_add_columns(graph, input, window, result);
+    const double by_order = pxl_rank_order_nanoseconds(&input->shape, window);
+    const double by_histogram = pxl_rank_histogram_nanoseconds(&input->shape, window);
+    fit_bisection(input->shape.type, window, &own);
+    if (own.nanoseconds < fmin(by_order, by_histogram))
+        return add_bisection(graph, input, own, window, result);
+    return by_order < by_histogram ? pxl_rank_add_order(graph, input, window, result)
+                                   : pxl_rank_add_histogram(graph, input, *window, result);
 }
 
 pxl_status pxl_add_median(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
@@ -186,11 +205,9 @@ pxl_status pxl_add_median(pxl_graph *graph, const pxl_stage *input, pxl_rank_win
     const network *chosen = network_for(&window);
     if (chosen)
         return add_network(graph, input, own, chosen, result);
-    if (pxl_rank_fits_columns(graph, &input->shape, &window))
-        return pxl_rank_add_columns(graph, input, &window, result);
-    if (graph->prefers_rows && fit_bisection(input->shape.type, &own))
-        return add_bisection(graph, input, own, &window, result);
-    if (!graph->prefers_rows && pxl_rank_fits_planes(graph, &input->shape, &window))
+    if (graph->prefers_rows)
+        return add_in_rows(graph, input, own, &window, result);
+    if (pxl_rank_fits_planes(graph, &input->shape, &window))
         return pxl_rank_add_planes(graph, input, &window, result);
     return pxl_rank_add_histogram(graph, input, window, result);
 }

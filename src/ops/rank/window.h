@@ -9,6 +9,7 @@ extern const pxl_module pxl_rank_extremes_module;
 extern const pxl_module pxl_rank_masks_module;
 extern const pxl_module pxl_rank_medians_module;
 extern const pxl_module pxl_rank_networks_module;
+extern const pxl_module pxl_rank_order_module;
 extern const pxl_module pxl_rank_rows_module;
 
 /* Takes the radius from axes of size 1, and calls a sphere that is a line a box. */
@@ -43,14 +44,18 @@ pxl_status pxl_rank_add_sphere(pxl_graph *graph, const pxl_stage *input, pxl_ran
 bool pxl_rank_is_small_median(const pxl_graph *graph, const pxl_rank_window *window);
 pxl_status pxl_rank_add_small_median(pxl_graph *graph, const pxl_stage *input,
                                      const pxl_rank_window *window, const pxl_stage **result);
-bool pxl_rank_fits_columns(const pxl_graph *graph, const pxl_shape *shape,
-                           const pxl_rank_window *window);
+bool pxl_rank_fits_columns(const pxl_shape *shape, const pxl_rank_window *window);
 pxl_status pxl_rank_add_columns(pxl_graph *graph, const pxl_stage *input,
                                 const pxl_rank_window *window, const pxl_stage **result);
+/* As a stage's extra_nanoseconds, or infinity if it cannot take the window. */
+double pxl_rank_order_nanoseconds(const pxl_shape *shape, const pxl_rank_window *window);
+pxl_status pxl_rank_add_order(pxl_graph *graph, const pxl_stage *input,
+                              const pxl_rank_window *window, const pxl_stage **result);
 bool pxl_rank_fits_planes(const pxl_graph *graph, const pxl_shape *shape,
                           const pxl_rank_window *window);
 pxl_status pxl_rank_add_planes(pxl_graph *graph, const pxl_stage *input,
                                const pxl_rank_window *window, const pxl_stage **result);
+double pxl_rank_histogram_nanoseconds(const pxl_shape *shape, const pxl_rank_window *window);
 pxl_status pxl_rank_add_histogram(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
                                   const pxl_stage **result);
 
