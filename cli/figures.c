@@ -34,6 +34,15 @@ static void note_upload(const job *whole, const pxl_image *image, stream_result 
         path == PXL_UPLOAD_STAGED || path == PXL_UPLOAD_PAGEABLE ? strdup(reason) : NULL;
 }
 
+static bool uses_times(const job *whole, const stream *current)
+{
+    const pxl_source_options *asked = &current->input->settings.source;
+    bool is_used = asked->start > 0 || asked->duration > 0;
+    for (size_t i = 0; i < whole->given->outputs.count; i++)
+        is_used |= pxl_name_contains(whole->given->outputs.items[i].name, "{time}");
+    return is_used && !current->info.codec && !current->info.live;
+}
+
 void count_frame(job *whole, const stream *current, const pxl_frame *frame)
 {
     stream_result *result = current->result;
@@ -55,6 +64,7 @@ void count_frame(job *whole, const stream *current, const pxl_frame *frame)
         result->passed_through = !image;
         result->assumed_range = info.range_assumed ? layout.range : PXL_RANGE_DEFAULT;
         result->assumed_matrix = info.matrix_assumed ? layout.matrix : PXL_MATRIX_DEFAULT;
+        result->assumed_rate = info.rate == 0 && uses_times(whole, current);
         warn_if_size_ignored(whole, current, &layout);
     }
     result->shape_varies |= layout.width != result->width || layout.height != result->height ||

@@ -39,6 +39,7 @@ typedef struct stream_result {
     uint32_t channels;
     int chosen_channel; /* or -1 */
     pxl_format format;
+    bool assumed_rate;       /* and it mattered */
     pxl_range assumed_range; /* both zero unless assumed */
     pxl_matrix assumed_matrix;
 } stream_result;

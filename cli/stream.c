@@ -52,6 +52,7 @@ static pxl_status open_sink(job *whole, size_t index, bool is_live, pxl_sink **s
     options.device = whole->device;
     options.claim = claim_output;
     options.cancel = was_interrupted;
+    options.log = report_warnings;
     options.user = &whole->claims;
     options.gather_into = whole->gatherers[index];
     /* A GPU keeps up a frame at a time, and memory for more would be allocated just when the stream
@@ -226,7 +227,10 @@ static pxl_status carry_frames(worker *self, stream *current)
     if (result->frames == 0 && result->status == PXL_OK && is_camera(current))
         return FAIL(PXL_ERROR_IO, "it gave no frame within --duration; check its cable and signal");
     if (result->frames == 0 && result->status == PXL_OK)
-        return FAIL(PXL_ERROR_DATA, "no frame lies in the time given by --start and --duration");
+        return FAIL(PXL_ERROR_DATA, "no frame lies in the time given by --start and --duration%s",
+                    current->info.frame_rate > 0 || current->input->settings.source.fps > 0
+                        ? ""
+                        : "; it states no rate, so 25 frames a second were assumed (see --fps)");
     return PXL_OK;
 }
 

@@ -38,6 +38,8 @@ static void note_assumptions(const stream_result *result, char notes[NOTES_SIZE]
         pxl_append(note, sizeof note, "%s %s", *note ? " and" : "; assumed",
                    matrix_name(result->assumed_matrix));
     add_note(notes, note);
+    if (result->assumed_rate)
+        add_note(notes, "; assumed 25 frames a second (see --fps)");
 }
 
 static void note_video(const stream_result *result, char notes[NOTES_SIZE])
@@ -161,7 +163,7 @@ void print_summary(const job *self)
         pxl_append(line, sizeof line, "; display range %g:%g%s", sum.displayed->display_low,
                    sum.displayed->display_high,
                    sum.displayed->has_other_ranges
-                       ? " for the first picture, and others have their own"
+                       ? " for the first channel or output, and others have their own"
                        : "");
     if (sum.succeeded < inputs)
         pxl_append(line, sizeof line, "; %zu of %zu inputs failed", inputs - sum.succeeded, inputs);

@@ -191,7 +191,8 @@ typedef struct pxl_sink_options {
     pxl_path_fn claim; /* asked before each file is begun, and may refuse it */
     pxl_cancel_fn cancel;
     pxl_deliver_fn deliver; /* beside writing; for it alone, open "null:" */
-    void *user;             /* for all three */
+    pxl_log_fn log;         /* told once a stream of what its files will not show rightly */
+    void *user;             /* for all four */
     /* For one table from streams on many threads: another sink of the same name, which must outlive
      * this one. Each finished stream's rows go to it, and when it is finished in turn, it writes
      * them in the order of their `stream` numbers. */

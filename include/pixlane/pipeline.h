@@ -31,8 +31,8 @@ typedef struct pxl_pipeline_options {
     uint64_t memory_limit;
     pxl_progress_fn progress; /* of a run */
     void *progress_user;
-    /* Alpha passes unchanged through steps that compute new values, such as `invert` or `sobel`. By
-     * default it is a channel like the others. */
+    /* Alpha passes unchanged through steps that compute new values, such as `invert` or `sobel`,
+     * and is scaled to the range of any new type. By default it is a channel like the others. */
     bool keep_alpha;
 } pxl_pipeline_options;
 

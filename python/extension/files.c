@@ -130,7 +130,8 @@ static PyObject *open_sink(PyObject *Py_UNUSED(module), PyObject *arguments)
     const char *name;
     PyObject *device;
     pxl_jpeg_options jpeg = {.struct_size = sizeof jpeg};
-    pxl_sink_options options = {sizeof options, .jpeg = &jpeg, .cancel = is_cancelled};
+    pxl_sink_options options = {sizeof options, .jpeg = &jpeg, .cancel = is_cancelled,
+                                .log = keep_warning};
     int overwrites;
     if (!PyArg_ParseTuple(arguments, "yOO&p(dd)", &name, &device, to_jpeg_options, &jpeg,
                           &overwrites, &options.display_low, &options.display_high) ||

@@ -57,6 +57,7 @@ _BY_STATUS: dict[int, type[Error]] = {
 
 # Fixes that the library words for the command or for C.
 _IN_PYTHON = {
+    "add --per-slice": "repeat it along z, as with numpy.broadcast_to",
     "choose one with --channel, or put convert:format=gray before it": (
         'take one with Image.channel(), or use convert(image, format="gray")'
     ),

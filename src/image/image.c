@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "base/sized_struct.h"
+#include "base/usual_matrix.h"
 
 #include <inttypes.h>
 #include <math.h>

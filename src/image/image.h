@@ -52,13 +52,6 @@ pxl_plane pxl_plane_band(const pxl_plane *plane, uint64_t first, uint64_t count)
 /* The image that is made of a region, which has been checked. */
 pxl_image pxl_image_part(const pxl_image *image, const pxl_region *region);
 
-/* Of YUV that does not say. */
-static inline pxl_matrix pxl_usual_matrix(pxl_range range, uint64_t width, uint64_t height)
-{
-    const bool is_high_definition = width >= 1280 || height > 576;
-    return range == PXL_RANGE_LIMITED && is_high_definition ? PXL_MATRIX_BT709 : PXL_MATRIX_BT601;
-}
-
 /* Checks a description, resolves it into `desc`, and fills in all but where the memory is. */
 pxl_status pxl_image_lay_out(const pxl_image_desc *given, pxl_image_desc *desc, pxl_image *image);
 

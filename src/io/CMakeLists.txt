@@ -46,6 +46,7 @@ add_library(pixlane-io-objects OBJECT
   camera/node.c
   camera/queue.c
   camera/setting.c
+  flow/aspect.c
   flow/flow.c
   flow/memory.c
   flow/operands.c

@@ -8,6 +8,7 @@
 
 #include <inttypes.h>
 #include <math.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -134,8 +135,22 @@ pxl_status pxl_sink_check_content(const pxl_sink *sink, bool is_table)
                     sink->name);
 }
 
+void pxl_sink_warn(pxl_sink *sink, const char *format, ...)
+{
+    if (!sink->has_warned && sink->options.log) {
+        char message[2 * PXL_PATH_SIZE];
+        va_list arguments;
+        va_start(arguments, format);
+        vsnprintf(message, sizeof message, format, arguments);
+        va_end(arguments);
+        sink->options.log(sink->options.user, PXL_LOG_WARNING, message);
+    }
+    sink->has_warned = true;
+}
+
 static void forget_figures(pxl_sink *sink)
 {
+    sink->has_warned = false;
     sink->info = (pxl_sink_info){0};
     sink->latencies = (pxl_latencies){0};
 }

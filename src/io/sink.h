@@ -48,10 +48,12 @@ struct pxl_sink {
     bool discards;
 
     bool in_stream;
+    bool has_warned; /* in this stream */
     bool failed;
-    bool can_go_on;              /* the failure was only that of the frame at hand */
-    char source[PXL_PATH_SIZE];  /* the input file that the latest frame in `file` came from */
-    char lacking[PXL_PATH_SIZE]; /* the first that `file` should have held and does not, or "" */
+    bool can_go_on;                /* the failure was only that of the frame at hand */
+    char source[PXL_PATH_SIZE];    /* the input file that the latest frame in `file` came from */
+    char lacking[PXL_PATH_SIZE];   /* the first that `file` should have held and does not, or "" */
+    char displayed[PXL_PATH_SIZE]; /* the latest input file to be held against the display range */
     pxl_sink_info info;
     pxl_latencies latencies;
     pxl_output_file file;
@@ -101,6 +103,8 @@ pxl_status pxl_sink_reserve(pxl_sink *sink, const pxl_frame *origin, const pxl_i
 
 /* Fails the stream, which may hold a part of a frame that will not be completed. */
 void pxl_sink_spoil(pxl_sink *sink);
+
+void pxl_sink_warn(pxl_sink *sink, const char *format, ...) PXL_PRINTF(2, 3);
 
 /* Refuses a table for a format of images, and the reverse. */
 pxl_status pxl_sink_check_content(const pxl_sink *sink, bool is_table);

@@ -2,6 +2,7 @@
 #include "io/sink.h"
 
 #include <math.h>
+#include <string.h>
 
 #define LARGEST_LABEL 65535
 
@@ -41,7 +42,7 @@ static bool has_display_range(const pxl_sink *sink, const pxl_frame *frame)
     if (format->sample_type == PXL_SAMPLE_U8)
         return kind_of(frame) == PXL_KIND_LABELS;
     if (format->sample_type == PXL_SAMPLE_U16 &&
-        (sink->format->most_bits == 16 || format->model != PXL_MODEL_GRAY))
+        (sink->format->most_bits == 16 || format->model == PXL_MODEL_YUV))
         return false;
     return sink->options.display_low != sink->options.display_high ||
            format->sample_type == PXL_SAMPLE_F32 || is_shown_by_its_own_range(frame);
@@ -84,10 +85,32 @@ static pxl_interval range_for(const pxl_frame *frame, pxl_interval extremes)
     return fits && !is_shown_by_its_own_range(frame) ? whole : extremes;
 }
 
+/* The files of a sequence share the first one's range, which may be nothing like their own. */
+static pxl_status check_later_file(pxl_sink *sink, pxl_frame *frame)
+{
+    if (sink->has_warned || !sink->options.log || !is_shown_by_its_own_range(frame) ||
+        sink->options.display_low != sink->options.display_high)
+        return PXL_OK;
+    const pxl_interval shown = {sink->info.display_low, sink->info.display_high};
+    pxl_interval own;
+    PXL_TRY(find_extremes(sink, frame, &own));
+    if (2 * (fmin(own.high, shown.high) - fmax(own.low, shown.low)) < own.high - own.low)
+        pxl_sink_warn(sink,
+                      "%s has values from %g to %g, and %s shows only the first file's %g to %g; "
+                      "give --display-range, or name the files as inputs of their own",
+                      frame->facts.source, own.low, own.high, sink->template, shown.low,
+                      shown.high);
+    return PXL_OK;
+}
+
 pxl_status pxl_sink_settle_display(pxl_sink *sink, pxl_frame *frame)
 {
-    if (sink->info.display_low != sink->info.display_high || !has_display_range(sink, frame))
+    if (!has_display_range(sink, frame))
         return PXL_OK;
+    const bool is_new_file = strcmp(sink->displayed, frame->facts.source) != 0;
+    memcpy(sink->displayed, frame->facts.source, strlen(frame->facts.source) + 1);
+    if (sink->info.display_low != sink->info.display_high)
+        return is_new_file && frame->facts.in_sequence ? check_later_file(sink, frame) : PXL_OK;
     pxl_interval range = {sink->options.display_low, sink->options.display_high};
     if (range.low == range.high) {
         PXL_TRY(find_extremes(sink, frame, &range));

@@ -118,6 +118,11 @@ void pxl_step_axes(const pxl_step *step, const char *name, double untouched, dou
     }
 }
 
+static bool is_one_slice_of(const pxl_shape *part, const pxl_shape *stack)
+{
+    return part->size[0] == stack->size[0] && part->size[1] == stack->size[1] && part->size[2] == 1;
+}
+
 pxl_status pxl_step_check_alike(const pxl_step *step, const char *name)
 {
     const pxl_stage *image = pxl_step_value(step, name)->image;
@@ -125,9 +130,11 @@ pxl_status pxl_step_check_alike(const pxl_step *step, const char *name)
     if (!image)
         return PXL_OK;
     if (memcmp(image->shape.size, own->size, sizeof own->size) != 0)
-        return PXL_FAIL(PXL_ERROR_ARGUMENT,
-                        "the image is %s and '%s' is %s; crop or resize one to match",
-                        pxl_size_of(own).text, name, pxl_size_of(&image->shape).text);
+        return PXL_FAIL(PXL_ERROR_ARGUMENT, "the image is %s and '%s' is %s; %s",
+                        pxl_size_of(own).text, name, pxl_size_of(&image->shape).text,
+                        is_one_slice_of(&image->shape, own)
+                            ? "to use it for every slice, add --per-slice"
+                            : "crop or resize one to match");
     if (image->shape.channels != 1 && image->shape.channels != own->channels)
         return PXL_FAIL(PXL_ERROR_ARGUMENT,
                         "'%s' has %u channels and the image has %u; choose one with @c0, @c1 …, or "

@@ -89,12 +89,40 @@ static pxl_status restore_alpha(const builder *self, const pxl_stage *before,
     return pxl_add_joined(self->graph, *after, alpha, after);
 }
 
+/* A new type keeps the colours' values, but opaque is the top of each type's range. So the alpha is
+ * taken from `kept`, which is the same image in the type that it had. */
+static pxl_status rescale_alpha(const builder *self, const pxl_stage *kept, const pxl_stage **stage)
+{
+    PXL_TRY(planes_of(self, &(result){.image = kept}, &kept));
+    if (!has_alpha(kept) || kept->shape.type == (*stage)->shape.type)
+        return PXL_OK;
+    const pxl_stage *colors = *stage;
+    PXL_TRY(drop_alpha(self, &colors));
+    PXL_TRY(restore_alpha(self, kept, &colors));
+    *stage = has_alpha(colors) ? colors : *stage;
+    return PXL_OK;
+}
+
 static pxl_status apply_type(const builder *self, pxl_sample_type type, const pxl_stage **stage)
 {
     if (!type || (*stage)->shape.type == type)
         return PXL_OK;
     PXL_TRY(planes_of(self, &(result){.image = *stage}, stage));
     return pxl_add_checked_cast(self->graph, *stage, type, stage);
+}
+
+/* For a step that has worked on alpha as on a colour. A format brings its own range. */
+static pxl_status mend_alpha(const builder *self, pxl_step step, const pxl_stage **made)
+{
+    const pxl_sample_type own =
+        pxl_step_value(&step, "format")->is_given ? PXL_SAMPLE_NONE : step.input->shape.type;
+    if (!has_alpha(*made) || (own ? own == (*made)->shape.type : !step.type))
+        return PXL_OK;
+    const pxl_stage *kept;
+    step.type = own;
+    PXL_TRY(step.operation->build(&step, &kept));
+    PXL_TRY(apply_type(self, own, &kept));
+    return rescale_alpha(self, kept, made);
 }
 
 /* An operation that stores as `type=` itself would saturate labels, so if labels are what it makes,
@@ -135,6 +163,8 @@ static pxl_status run_build(const builder *self, pxl_step *step, const pxl_stage
     if (traits & PXL_GIVES_TABLE)
         return PXL_OK;
     PXL_TRY(apply_type(self, step->type, made));
+    if (self->recipe->keep_alpha && !spares_alpha)
+        return mend_alpha(self, *step, made);
     const bool restores = spares_alpha && has_alpha(given) && !(traits & PXL_REFUSES_COLOR);
     return restores ? restore_alpha(self, given, made) : PXL_OK;
 }
@@ -164,7 +194,9 @@ static pxl_status build_step(const builder *self, size_t index)
     *own = *input;
     PXL_TRY(run_build(self, &step, &own->table));
     own->planes = step.type ? NULL : own->planes;
-    return apply_type(self, step.type, &own->image);
+    PXL_TRY(apply_type(self, step.type, &own->image));
+    return step.type && self->recipe->keep_alpha ? rescale_alpha(self, input->image, &own->image)
+                                                 : PXL_OK;
 }
 
 static pxl_status add_supplies(const builder *self)

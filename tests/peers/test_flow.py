@@ -337,3 +337,106 @@ def test_ops_describes_steps_that_run_takes(pixlane):
         output = "a.csv" if operation["result"] == "table" else "a.tif"
         said = pixlane("run", "absent.tif", "-f", operation["example"], "-o", output, status=1)
         assert "absent.tif" in said.stderr
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        "sobel -f convert:type=u8",
+        "convert:type=u16",
+        "convert:type=f32",
+        "convert:format=rgba64le,type=u8",
+        "convert:format=rgba64le,type=f32",
+        "convert:format=rgba64le -f flip:type=u8 -f flip",
+        "resize:factor=1,type=u16",
+        "gaussian:0,type=f32",
+        "project:mean",
+        "statistics:type=u16 -o table.csv -f add:0",
+    ],
+)
+def test_alpha_keeps_its_meaning_in_another_type(run, tmp_path, rng, steps):
+    pixels = rng.integers(0, 256, (16, 16, 4), np.uint8)
+    pixels[..., 3] = np.arange(256).reshape(16, 16)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    run(f"in.png -f {steps} -o out.tif")
+    alpha = tifffile.imread(tmp_path / "out.tif")[..., 3]
+    opaque = 1 if alpha.dtype == np.float32 else np.iinfo(alpha.dtype).max
+    np.testing.assert_allclose(alpha / opaque, pixels[..., 3] / 255, atol=1e-6)
+
+
+def test_a_display_range_holds_for_wide_colour(run, tmp_path):
+    tifffile.imwrite(tmp_path / "in.tif", np.full((16, 16, 3), (4095, 2048, 0), np.uint16))
+    run("in.tif -o whole.jpg --output-options display-range=0:4095 -o given.jpg")
+    for name, expected in [("whole.jpg", (16, 8, 0)), ("given.jpg", (255, 128, 0))]:
+        assert Image.open(tmp_path / name).getpixel((8, 8)) == pytest.approx(expected, abs=2)
+
+
+def test_a_file_outside_its_folders_display_range_gets_one_warning(run, tmp_path, rng):
+    (tmp_path / "in").mkdir()
+    for name, low in zip("abcd", (100, 120, 3000, 5000), strict=True):
+        tifffile.imwrite(tmp_path / f"in/{name}.tif", rng.integers(low, low + 99, (9, 9), "u2"))
+    said = run("in -o {name}.jpg").stderr
+    assert said.count("warning") == 1
+    assert "in/c.tif has values from 30" in said
+    for line in ["in --display-range 0:200", "in --frames 2", "in/a.tif in/c.tif"]:
+        assert "warning" not in run(f"{line} -o {{name}}.jpg").stderr
+
+
+def write_y4m(path, width, height, aspect):
+    header = f"YUV4MPEG2 W{width} H{height} F25:1 Ip A{aspect} C420jpeg\n".encode()
+    path.write_bytes(header + 2 * (b"FRAME\n" + b"\x80" * (width * height * 3 // 2)))
+
+
+@pytest.mark.parametrize(
+    ("step", "expected"),
+    [
+        ("resize:width=768,height=576", "1:1"),
+        ("resize:width=360", "16:15"),
+        ("crop:size=100x300", "16:15"),
+        ("rotate:90", "15:16"),
+        ("transpose", "15:16"),
+        ("gaussian:1", "16:15"),
+    ],
+)
+def test_a_pixels_aspect_follows_the_steps(run, tmp_path, step, expected):
+    write_y4m(tmp_path / "in.y4m", 720, 576, "16:15")
+    run(f"in.y4m -o same.y4m -f {step} -o out.y4m")
+    assert b" A16:15 " in (tmp_path / "same.y4m").read_bytes()[:80]
+    assert f" A{expected} ".encode() in (tmp_path / "out.y4m").read_bytes()[:80]
+
+
+def test_a_matrix_that_y4m_will_lose_gets_a_warning(run, tmp_path):
+    write_y4m(tmp_path / "in.y4m", 1280, 720, "1:1")
+    assert run("in.y4m -f resize:width=640 -o a.y4m").stderr.count("--matrix bt709") == 1
+    assert "warning" not in run("in.y4m -o a.y4m -f resize:width=1920 -o b.y4m").stderr
+    assert (
+        "warning" not in run("in.y4m -f resize:width=640 -f convert:matrix=bt601 -o a.y4m").stderr
+    )
+
+
+def test_an_assumed_rate_is_stated_where_it_matters(run, hyperstack):
+    assert "assumed 25 frames" in run("in.tif -o {time}.tif").stderr
+    assert "assumed 25 frames" in run("in.tif --start 0.04 -o a.tif").stderr
+    assert "25 frames a second were assumed" in run("in.tif --start 9 -o a.tif", status=1).stderr
+    for line in ["in.tif -o a.tif", "in.tif --fps 2 -o {time}.tif"]:
+        assert "25 frames" not in run(line).stderr
+
+
+def test_labels_from_another_program_are_measured_in_the_images_units(run, tmp_path):
+    about = {"imagej": True, "resolution": (4, 4), "metadata": {"unit": "um"}}
+    tifffile.imwrite(tmp_path / "in.tif", np.ones((8, 8), np.uint16), **about)
+    for name, value in [("labels.png", 3), ("mask.png", 255)]:
+        Image.fromarray(np.full((8, 8), value, np.uint8)).save(tmp_path / name)
+        done = run(f"in.tif -f measure:from={name},intensity=@input -o csv:-")
+        (row,) = rows_of(done.stdout)
+        assert (float(row["physical_area"]), row["unit"]) == (4, "um")
+        assert ("the image is a mask" in done.stderr) == (value == 255)
+
+
+def test_images_that_do_not_pair_up_get_a_fix_that_works(run, tmp_path, hyperstack):
+    tifffile.imwrite(tmp_path / "flat.tif", hyperstack[0, 0, 0])
+    assert "add --per-slice" in run("in.tif -f add:flat.tif -o x.tif", status=2).stderr
+    assert "DIR/{name}.tif" in run("in.tif -f add:in.tif -o x.tif", status=1).stderr
+    run("in.tif -o a/%04d.tif -o b/%04d.tif")
+    run("a -f add:b/{name}.tif -o out.tif")
+    assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), 2 * hyperstack)

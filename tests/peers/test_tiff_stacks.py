@@ -42,6 +42,34 @@ def test_named_axes_in_any_order(through, rng, order, dialect):
     assert got.warnings == []
 
 
+@pytest.mark.parametrize(
+    ("imagej", "resolution", "tagged", "stated", "size", "warning"),
+    [
+        (True, 40000, "centimeter", "um", 0.25, None),
+        (True, 40000, "centimeter", "nm", 250, "ImageJ does not"),
+        (True, 4, "inch", "um", 0.25, None),
+        (True, 4000, "inch", "mm", 0.00025, None),
+        (False, 40000, "centimeter", "um", 0.25, None),
+        (False, 4, "none", "um", 0.25, None),
+        (False, 4, None, "um", 0.25, "per um"),
+        (False, 101600, None, "um", 0.25, "per inch"),
+    ],
+)
+def test_tags_and_a_description_with_two_units(
+    through, rng, imagej, resolution, tagged, stated, size, warning
+):
+    got = through(
+        noise(rng, (2, 5, 6)),
+        imagej=imagej,
+        resolution=(resolution, resolution),
+        resolutionunit=tagged,
+        metadata={"axes": "ZYX", "spacing": 2, "unit": stated},
+    )
+    assert got.size == pytest.approx((size, size, 2), rel=1e-6)
+    assert got.unit == stated
+    assert [warning in said for said in got.warnings] == [True] * bool(warning)
+
+
 def test_ome_sizes_come_in_one_unit(through, rng):
     sizes = {"PhysicalSizeX": 0.1, "PhysicalSizeY": 200, "PhysicalSizeYUnit": "nm"}
     sizes |= {"PhysicalSizeZ": 1.5, "PhysicalSizeZUnit": "µm", "Name": "a > b"}

@@ -200,7 +200,7 @@ def test_many_calls_leak_nothing():
         for i in range(6000):
             if i == 1000:
                 before = resident()
-            pixlane.measure(np.from_dlpack(pixlane.add(a, i)), a)
+            pixlane.measure(np.from_dlpack(pixlane.add(a, i, type="u16")), a)
             pixlane.encode_jpeg([a, a])
         print(resident() - before)
     """

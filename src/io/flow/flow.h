@@ -7,6 +7,14 @@
 
 #include "io/sink.h"
 
+/* The pixel aspect that the steps make of one that a frame of some size has. */
+typedef struct pxl_flow_aspect {
+    uint64_t width;
+    uint64_t height;
+    pxl_rate given;
+    pxl_rate made;
+} pxl_flow_aspect;
+
 /* One output of a pipeline, and the sinks that share it. */
 typedef struct pxl_flow_result {
     size_t steps_before;
@@ -16,6 +24,7 @@ typedef struct pxl_flow_result {
     pxl_frame_pool *pool;
     /* Of the frame at hand. */
     pxl_image_desc shape;
+    pxl_flow_aspect aspect;
     pxl_frame *frame;
     bool is_in_sink; /* which has then begun to write it */
 } pxl_flow_result;
@@ -91,6 +100,10 @@ pxl_status pxl_flow_load_operands(pxl_flow *flow, const pxl_frame *frame);
 pxl_status pxl_flow_supply(pxl_flow *flow, const pxl_frame *frame, uint32_t channel, bool by_slice,
                            uint64_t slice);
 void pxl_flow_clear_operands(pxl_flow *flow);
+
+/* Sets the aspect of the pipeline's output `index`, once its images are supplied. */
+pxl_status pxl_flow_find_aspect(pxl_pipeline *pipeline, const pxl_frame *frame, size_t index,
+                                pxl_flow_result *result);
 
 /* A pxl_progress_fn for the run at hand, whose `user` is the flow. */
 bool pxl_flow_progress(void *user, double done);

@@ -76,8 +76,11 @@ static pxl_status read_only_frame(pxl_source *source, const char *path, pxl_fram
         return PXL_OK;
     pxl_frame_release(frame);
     PXL_TRY(status);
-    return PXL_FAIL(PXL_ERROR_UNSUPPORTED,
-                    "%s has several frames; write one to a file, with --frames 1", path);
+    return PXL_FAIL(
+        PXL_ERROR_UNSUPPORTED,
+        "%s has several frames, and one must serve them all; to pair frames, write both "
+        "series to folders (-o DIR/%%04d.tif) and name the image as DIR/{name}.tif",
+        path);
 }
 
 static void clear_operand(pxl_flow_operand *operand)

@@ -49,6 +49,8 @@ static pxl_status describe_result(const job *self, const pxl_image *input, size_
     pxl_flow_result *result = &self->results[index];
     pxl_image_desc *shape = &result->shape;
     *shape = (pxl_image_desc){.struct_size = sizeof *shape};
+    if (!result->is_table)
+        PXL_TRY(pxl_flow_find_aspect(*self->pipeline, self->frame, index, result));
     PXL_TRY(pxl_pipeline_describe_output(*self->pipeline, input, index, shape));
     if (result->is_table)
         return PXL_OK;

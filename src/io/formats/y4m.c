@@ -1,6 +1,7 @@
 /* YUV4MPEG2: one line of tags, then frames that are each a "FRAME" line and planar samples. */
 #include "base/checked.h"
 #include "base/text.h"
+#include "base/usual_matrix.h"
 #include "io/decoder.h"
 #include "io/sink.h"
 
@@ -212,9 +213,23 @@ static const struct chroma *chroma_for(const pxl_sink *sink, const pxl_frame *fr
     return chromas;
 }
 
+static void warn_of_matrix(pxl_sink *sink, const pxl_image_desc *pixels)
+{
+    static const char *const names[] = {
+        [PXL_MATRIX_BT601] = "bt601", [PXL_MATRIX_BT709] = "bt709", [PXL_MATRIX_BT2020] = "bt2020"};
+    const pxl_matrix usual = pxl_usual_matrix(pixels->range, pixels->width, pixels->height);
+    if (pxl_format_describe(pixels->format)->model == PXL_MODEL_YUV && pixels->matrix != usual)
+        pxl_sink_warn(sink,
+                      "%s is %s, which Y4M cannot record, and will be taken for %s; read it with "
+                      "--matrix %s, or write it after -f convert:matrix=%s",
+                      sink->template, names[pixels->matrix], names[usual], names[pixels->matrix],
+                      names[usual]);
+}
+
 static pxl_status put_frame(pxl_sink *sink, const pxl_frame *frame, const pxl_image_desc *pixels)
 {
     PXL_TRY(pxl_sink_begin_frame(sink, frame));
+    warn_of_matrix(sink, pixels);
     const pxl_rate rate = frame->facts.rate.numerator ? frame->facts.rate : (pxl_rate){25, 1};
     const pxl_rate aspect = frame->facts.pixel_aspect;
     char lines[160] = "";

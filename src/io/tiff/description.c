@@ -1,6 +1,7 @@
 #include "io/tiff/description.h"
 
 #include "base/checked.h"
+#include "io/tiff/quantity.h"
 
 #include <math.h>
 #include <stdarg.h>
@@ -43,6 +44,15 @@ bool pxl_tiff_set_order(pxl_tiff_description *description, const char *order)
         seen |= 1U << axis;
     }
     return seen == (1U << PXL_TIFF_AXES) - 1;
+}
+
+void pxl_tiff_adopt_unit(pxl_tiff_description *description, const char unit[PXL_UNIT_SIZE],
+                         bool is_meant)
+{
+    for (unsigned axis = 0; axis < 2 && is_meant; axis++)
+        description->pixel_size[axis] =
+            pxl_unit_convert(description->pixel_size[axis], description->unit, unit);
+    memcpy(description->unit, unit, PXL_UNIT_SIZE);
 }
 
 void pxl_tiff_warn(pxl_tiff_description *description, const char *format, ...)

@@ -82,6 +82,11 @@ pxl_status pxl_shaped_parse(const char *text, const pxl_tiff_outline *outline,
  * unless `order` begins with each of them once. */
 bool pxl_tiff_set_order(pxl_tiff_description *description, const char *order);
 
+/* Gives the tags' pixel size the unit that a text states. Unless the tags' own unit is meant, their
+ * numbers are taken to be in that one already. */
+void pxl_tiff_adopt_unit(pxl_tiff_description *description, const char unit[PXL_UNIT_SIZE],
+                         bool is_meant);
+
 /* Of several warnings the first is kept. */
 void pxl_tiff_warn(pxl_tiff_description *description, const char *format, ...) PXL_PRINTF(2, 3);
 

@@ -82,6 +82,21 @@ static double in_unit(const char *text, const char *key, double value, const cha
     return *own ? pxl_unit_convert(value, own, unit) : value;
 }
 
+/* ImageJ puts its unit in place of the tags', but that it converts centimetres to "um". */
+static void read_unit(pxl_span text, pxl_tiff_description *out)
+{
+    char unit[PXL_UNIT_SIZE];
+    pxl_unit_decode(text, unit);
+    const double scale = pxl_unit_convert(1, out->unit, unit);
+    const bool differs = scale > 0 && scale != 1 && strcmp(out->unit, "inch") != 0;
+    if (differs && !(pxl_span_is(text, "um") && strcmp(out->unit, "cm") == 0))
+        pxl_tiff_warn(out,
+                      "its pixel size is converted from the resolution tags' %s to the "
+                      "description's %s, which ImageJ does not do; check it with 'pixlane info'",
+                      out->unit, unit);
+    pxl_tiff_adopt_unit(out, unit, differs);
+}
+
 static void read_calibration(const char *text, bool is_ours, pxl_tiff_description *out)
 {
     double *sizes = out->pixel_size;
@@ -90,7 +105,7 @@ static void read_calibration(const char *text, bool is_ours, pxl_tiff_descriptio
     const bool has_unit =
         unit.length > 0 && !pxl_span_is(unit, "pixel") && !pxl_span_is(unit, "pixels");
     if (has_unit)
-        pxl_unit_decode(unit, out->unit);
+        read_unit(unit, out);
     /* ImageJ leaves out sizes of 1. */
     const double unsaid = has_unit && !is_ours ? 1 : 0;
     for (unsigned axis = 0; axis < 2; axis++) {

@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define MOST_DIMENSIONS 64 /* as in NumPy */
+/* Nobody states a pixel in a unit that is so much larger. */
+#define LEAST_PIXEL_IN_UNITS 1e-3
 #define OLD_START "shape="
 #define SPACE " \t\r\n"
 #define UNNAMED 'Q'
@@ -163,6 +165,26 @@ static pxl_status assign_axes(array *shape, const pxl_tiff_outline *page, pxl_ti
     return PXL_OK;
 }
 
+/* Scripts use ImageJ's keys here too. Inches are tifffile's default, which they leave in the tags
+ * even if they mean their own unit. */
+static void read_calibration(const char *text, pxl_tiff_description *out)
+{
+    char unit[PXL_UNIT_SIZE];
+    pxl_unit_decode(scalar_of(text, "unit"), unit);
+    const double scale = pxl_unit_convert(1, out->unit, unit);
+    if (!*unit || (*out->unit && scale == 0))
+        return;
+    const bool is_in_doubt = strcmp(out->unit, "inch") == 0 && scale != 1;
+    const bool is_meant = scale > 0 && (!is_in_doubt || out->pixel_size[0] < LEAST_PIXEL_IN_UNITS);
+    if (is_in_doubt)
+        pxl_tiff_warn(out,
+                      "its resolution tags say inch and its description says %s, so the resolution "
+                      "is taken to be per %s; to be sure, save it with tifffile's resolutionunit=",
+                      unit, is_meant ? "inch" : unit);
+    pxl_tiff_adopt_unit(out, unit, is_meant);
+    out->pixel_size[2] = pxl_span_number(scalar_of(text, "spacing"));
+}
+
 pxl_status pxl_shaped_parse(const char *text, const pxl_tiff_outline *outline,
                             pxl_tiff_description *description)
 {
@@ -179,12 +201,6 @@ pxl_status pxl_shaped_parse(const char *text, const pxl_tiff_outline *outline,
     PXL_TRY(assign_axes(&shape, outline, description));
     description->may_be_one_directory = pxl_span_is(scalar_of(text, "truncated"), "true");
 
-    /* Scripts use ImageJ's keys here too. */
-    char unit[PXL_UNIT_SIZE];
-    pxl_unit_decode(scalar_of(text, "unit"), unit);
-    if (*unit && !*description->unit)
-        memcpy(description->unit, unit, sizeof unit);
-    const double spacing = pxl_span_number(scalar_of(text, "spacing"));
-    description->pixel_size[2] = *unit ? pxl_unit_convert(spacing, unit, description->unit) : 0;
+    read_calibration(text, description);
     return PXL_OK;
 }

@@ -27,13 +27,12 @@ static const pxl_operation operations[] = {
      "label, so a mask is one object until `label` divides it. The columns are label, area (in "
      "pixels), centroid_x/y/z, "
      "min_x/y/z and max_x/y/z (inclusive, from 0); then, with an intensity image, intensity_mean, "
-     "_min, _max, _sum and _std (of the population); then, if the pixel size is known, "
+     "_min, _max, _sum and _std (of the population); then, if either image has a pixel size, "
      "physical_area or physical_volume, in the square or cube of the image's unit, which a file "
      "gives in the column unit. Sums of integers are exact. Floats are "
      "summed exactly down to 2^-62 of the object's largest, and their deviation is found to 2^-30 "
      "of that. A NaN makes its object's intensities NaN. An empty image gives no rows. A mask, or "
-     "an "
-     "image that does not look like labels, gets a warning.",
+     "an image that does not look like labels, gets a warning.",
      "measure:intensity=@input", pxl_build_measure, .traits = PXL_REFUSES_COLOR | PXL_GIVES_TABLE,
      .options = {INTENSITY_OPTION}},
     {"paint", "Fill each label with one of its measurements",

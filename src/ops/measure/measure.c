@@ -21,6 +21,13 @@ static double pixel_extent(const pxl_shape *shape)
     return shape->size[2] > 1 ? area * shape->pixel_size[2] : area;
 }
 
+/* Labels from another program's file seldom have a pixel size. */
+static const pxl_shape *calibrated_shape(const pxl_stage *stage)
+{
+    const pxl_shape *labels = &stage->inputs[0]->shape;
+    return pixel_extent(labels) == 0 && stage->inputs[1] ? &stage->inputs[1]->shape : labels;
+}
+
 static pxl_status add_physical_column(pxl_table *table, const pxl_shape *shape,
                                       const int64_t *areas)
 {
@@ -90,7 +97,10 @@ static void warn_unless_labels(pxl_survey *survey)
     bool *has_warned = survey->settings;
     if (*has_warned || shape->kind == PXL_KIND_LABELS)
         return;
-    const bool is_mask = shape->kind == PXL_KIND_MASK;
+    /* ImageJ and PNG hold a mask as 0 and 255. */
+    const bool is_mask = shape->kind == PXL_KIND_MASK ||
+                         (shape->type == PXL_SAMPLE_U8 && pxl_table_rows(survey->table) == 1 &&
+                          integers_of(survey->table, COLUMN_LABEL)[0] == UINT8_MAX);
     *has_warned = is_mask || is_scattered(survey->table, shape);
     if (*has_warned)
         pxl_device_log(survey->queue->device, PXL_LOG_WARNING, "measure: %s",
@@ -113,7 +123,7 @@ pxl_status pxl_tabulate_census(const pxl_stage *stage, const pxl_census *census,
                                            : pxl_table_add_doubles(*table, name, &self.reals[i]));
     }
     pxl_for_each_object(census, fill_row, &self);
-    return add_physical_column(*table, &stage->inputs[0]->shape, self.integers[COLUMN_AREA]);
+    return add_physical_column(*table, calibrated_shape(stage), self.integers[COLUMN_AREA]);
 }
 
 static pxl_status survey_measure(pxl_survey *survey)

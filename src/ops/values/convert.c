@@ -1,4 +1,5 @@
 /* The step that changes an image's sample type or pixel format. */
+#include "base/usual_matrix.h"
 #include "image/image.h"
 #include "ops/measure/narrow.h"
 #include "ops/values/color.h"
