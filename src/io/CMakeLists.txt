@@ -26,6 +26,7 @@ add_library(pixlane-io-objects OBJECT
   output_file.c
   path.c
   pixel_run.c
+  plain_rows.c
   random_access.c
   rate.c
   read_ahead.c

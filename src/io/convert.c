@@ -1,5 +1,7 @@
 #include "io/convert.h"
 
+#include "io/plain_rows.h"
+
 #include <math.h>
 
 /* As `shown`, this loads samples as they are. */
@@ -44,10 +46,36 @@ static void flatten(pxl_pixel_run *run, uint32_t background)
     }
 }
 
+static bool is_only_stretched(const pxl_image_desc *from, const pxl_conversion *conversion,
+                              const pxl_image_desc *to)
+{
+    const pxl_format_info *source = pxl_format_describe(from->format);
+    const pxl_format_info *target = pxl_format_describe(to->format);
+    return pxl_has_plain_rows(from) && pxl_has_plain_rows(to) && source->model == target->model &&
+           target->sample_type <= PXL_SAMPLE_U16 &&
+           (!conversion->is_mask || source->sample_type == PXL_SAMPLE_U8);
+}
+
+static pxl_status stretch_rows(const pxl_image_desc *from, const pxl_conversion *conversion,
+                               const pxl_image_desc *to)
+{
+    const pxl_interval shown = conversion->is_mask ? STORED
+                               : changes_values(conversion)
+                                   ? conversion->shown
+                                   : pxl_range_of_type(pxl_format_describe(from->format));
+    for (uint64_t y = 0; y < from->height; y++) {
+        PXL_TRY(pxl_cancel_check(&conversion->cancel));
+        pxl_stretch_row(from, y, shown, to);
+    }
+    return PXL_OK;
+}
+
 static pxl_status convert_pixels(const pxl_frame *frame, const pxl_conversion *conversion,
                                  const pxl_image_desc *to)
 {
     const pxl_image_desc from = frame->layout;
+    if (is_only_stretched(&from, conversion, to))
+        return stretch_rows(&from, conversion, to);
     const pxl_format_info *source = pxl_format_describe(from.format);
     const pxl_format_info *target = pxl_format_describe(to->format);
     const bool flattening =
@@ -131,6 +159,11 @@ bool pxl_shows_background(const pxl_frame *frame)
 
 void pxl_widen_to_extremes(const pxl_image_desc *layout, pxl_interval *extremes)
 {
+    if (pxl_has_plain_rows(layout)) {
+        for (uint64_t y = 0; y < layout->height; y++)
+            pxl_widen_by_row(layout, y, extremes);
+        return;
+    }
     const unsigned colors = color_count(pxl_format_describe(layout->format));
     pxl_interval found = *extremes;
     pxl_pixel_run run = {0};

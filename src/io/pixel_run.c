@@ -5,9 +5,6 @@
 
 #include <string.h>
 
-/* Rounds exact halves up even where they have come out a hair short. */
-#define HALF (0.5 + 1e-9)
-
 /* A sample is zero + value * span. */
 typedef struct scale {
     double zero;
@@ -90,7 +87,7 @@ static inline double load_sample(const pxl_format_info *format, const uint8_t *b
 static inline void store_sample(const pxl_format_info *format, pxl_interval whole, double value,
                                 uint8_t *bytes)
 {
-    const double above = value - whole.low + HALF;
+    const double above = value - whole.low + PXL_ROUNDING_HALF;
     const double most = whole.high - whole.low;
     wide_sample sample = {(uint32_t)(above > most ? most
                                      : above > 0  ? above

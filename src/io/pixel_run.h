@@ -6,6 +6,9 @@
 
 #include <pixlane/image.h>
 
+/* Rounds exact halves up even where they have come out a hair short. */
+#define PXL_ROUNDING_HALF (0.5 + 1e-9)
+
 #define PXL_RUN_LENGTH 256
 #define PXL_RUN_ALPHA 3
 

@@ -440,3 +440,24 @@ def test_images_that_do_not_pair_up_get_a_fix_that_works(run, tmp_path, hypersta
     run("in.tif -o a/%04d.tif -o b/%04d.tif")
     run("a -f add:b/{name}.tif -o out.tif")
     assert np.array_equal(tifffile.imread(tmp_path / "out.tif"), 2 * hyperstack)
+
+
+@pytest.mark.parametrize("kind", ["i2", "u4", "i4", "f4"])
+@pytest.mark.parametrize("colors", [(), (3,)], ids=["gray", "rgb"])
+def test_wide_samples_are_stretched_as_numpy_would(run, tmp_path, rng, kind, colors):
+    shape = (5, 131, *colors)
+    if kind == "f4":
+        data = rng.normal(0, 50, shape).astype(kind)
+        data[0], data[1, 3], data[2, -1], data[3, 64] = np.nan, np.inf, -np.inf, -np.nan
+    else:
+        data = rng.integers(np.iinfo(kind).min, np.iinfo(kind).max, shape, kind)
+    tifffile.imwrite(tmp_path / "in.tif", data, photometric="rgb" if colors else "minisblack")
+    finite = data[np.isfinite(data)].astype(float)
+    whole = np.iinfo(kind) if colors and kind != "f4" else None
+    usual = (whole.min, whole.max) if whole else (finite.min(), finite.max())
+    given = np.percentile(finite, (20, 70)).round()
+    run(f"in.tif -o a.pnm --output-options display-range={given[0]}:{given[1]} -o b.pnm")
+    for name, (low, high) in [("a.pnm", usual), ("b.pnm", given)]:
+        got = np.frombuffer((tmp_path / name).read_bytes()[-2 * data.size :], ">u2")
+        shown = np.nan_to_num((data.astype(float) - low) / (high - low)).clip(0, 1)
+        assert np.array_equal(got, np.floor(shown * 65535 + 0.5 + 1e-9).ravel())
