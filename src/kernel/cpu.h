@@ -22,6 +22,16 @@
 #endif
 #define NO_UNROLL
 
+/* For the CPU's own kernels: in front of a loop that reads nothing which it has written, and of a
+ * short one that GCC would unroll first, and then not find its vector. */
+#ifdef __clang__
+#define INDEPENDENT
+#define KEEP_ROLLED
+#else
+#define INDEPENDENT _Pragma("GCC ivdep")
+#define KEEP_ROLLED _Pragma("GCC unroll 1")
+#endif
+
 #define FOR_EACH_LANE(lane, lanes) for (u32 lane = 0; (lane) < (lanes); (lane)++)
 #define LANE_COPIES KERNEL_MAX_LANES
 #define LANE_COPY(lane) (lane)

@@ -58,6 +58,18 @@ TEST(a_blur_agrees_at_every_fused_radius)
     }
 }
 
+/* The CPU has a loop for each of these radii, and for each type of result. */
+TEST(short_blurs_agree_across_strips)
+{
+    static const filter_case cases[] = {
+        {"gaussian:0.25", {2049, 5, 1}},        {"gaussian:0.5", {1217, 19, 2}},
+        {"gaussian:0.75", {897, 3, 1}},         {"gaussian:1", {705, 40, 1}},
+        {"gaussian:0.25,type=u8", {63, 1, 3}},  {"gaussian:0.5,type=u8", {2, 70, 1}},
+        {"gaussian:0.75,type=u8", {130, 9, 1}}, {"gaussian:1,type=u8", {64, 2, 1}},
+    };
+    check_cases(cases, PXL_COUNT(cases));
+}
+
 TEST(blurs_agree_at_the_limits_of_their_kernels)
 {
     static const filter_case cases[] = {
@@ -303,6 +315,7 @@ int main(int argc, char **argv)
     (void)argc;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_blur_agrees_at_every_fused_radius),
+        cmocka_unit_test(short_blurs_agree_across_strips),
         cmocka_unit_test(blurs_agree_at_the_limits_of_their_kernels),
         cmocka_unit_test(windows_agree_at_the_limits_of_their_kernels),
         cmocka_unit_test(sliding_agrees_for_every_length_of_window),

@@ -86,6 +86,17 @@ TEST(spheres_agree)
     check_trials(trials, PXL_COUNT(trials));
 }
 
+/* The CPU subtracts within a box's last pass, and other devices in a pass of their own. */
+TEST(hats_agree)
+{
+    static const trial trials[] = {
+        {"top-hat:1", {8201, 3, 1}},    {"bottom-hat:3x9", {131, 140, 1}},
+        {"top-hat:0x200", {5, 450, 1}}, {"bottom-hat:2", {67, 9, 7}},
+        {"top-hat:0x0x2", {20, 3, 9}},  {"top-hat:2100x0", {4300, 2, 1}},
+    };
+    check_trials(trials, PXL_COUNT(trials));
+}
+
 TEST(networks_agree)
 {
     static const trial trials[] = {
@@ -219,6 +230,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(rectangles_agree_at_every_short_radius),
         cmocka_unit_test(long_boxes_agree_on_each_side_of_a_split),
         cmocka_unit_test(spheres_agree),
+        cmocka_unit_test(hats_agree),
         cmocka_unit_test(networks_agree),
         cmocka_unit_test(larger_medians_agree),
         cmocka_unit_test(medians_agree_across_blocks),

@@ -11,6 +11,7 @@ extern const pxl_module pxl_blur_rows_module;
 #define ROWS_ALIGNMENT 64
 #define ROWS_MOST_WIDTH 512
 #define ROWS_STRIPS_PER_UNIT 8
+#define SHORT_RING_BYTES (24 * 1024)
 #define PLANE_STRIPS_PER_UNIT 14
 #define MOST_STRIP_HEIGHT 1024
 #define PADDED_TAPS (PXL_MOST_BLUR_RADIUS + BLUR_RUN)
@@ -73,9 +74,33 @@ static uint32_t strip_height(const blur_pass *pass, uint32_t width, uint64_t wan
     return pxl_even_part(pxl_grid_side(to, 1), height, PLANE_STEP);
 }
 
+/* Null unless the pass has a short loop. */
+static const char *short_kernel_for(const blur_params *params)
+{
+    static const char *const kernels[SAMPLE_F32 + 1] = {[SAMPLE_U8] = "blur_short_to_bytes",
+                                                        [SAMPLE_U16] = "blur_short_to_halves",
+                                                        [SAMPLE_F32] = "blur_short_to_floats"};
+    const uint32_t radius = params->radius[0];
+    const bool fits = radius > 0 && radius <= SHORT_MOST_RADIUS && radius == params->radius[1];
+    return fits && params->divisor == 1 ? kernels[params->strips.to.type] : NULL;
+}
+
+static blur_launch plan_short(const blur_pass *pass, uint32_t units)
+{
+    const uint32_t rows = 2 * pass->params.radius[0] + 1;
+    const uint32_t most = SHORT_RING_BYTES / sizeof(float) / rows / ROWS_CHUNK * ROWS_CHUNK;
+    const uint32_t width =
+        pxl_even_part(pxl_grid_side(pass->params.strips.to, 0), most, ROWS_CHUNK);
+    return (blur_launch){&pxl_blur_rows_module, short_kernel_for(&pass->params), width,
+                         strip_height(pass, width, ROWS_STRIPS_PER_UNIT * (uint64_t)units),
+                         (rows * (width + SHORT_GAP) + SHORT_GAP) * sizeof(float) + ROWS_ALIGNMENT};
+}
+
 static blur_launch plan_rows(const blur_pass *pass, uint32_t units)
 {
     const uint32_t *radius = pass->params.radius;
+    if (short_kernel_for(&pass->params))
+        return plan_short(pass, units);
     if (!can_fuse(pass))
         return (blur_launch){&pxl_blur_rows_module, "blur_rows_down", ROWS_CHUNK, DOWN_HEIGHT, 0};
     uint32_t width = ROWS_MOST_WIDTH;

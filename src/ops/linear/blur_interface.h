@@ -32,6 +32,11 @@
 #define ROWS_CHUNK 64
 #define ROWS_STEP 8
 
+/* The CPU has a loop of its own for each radius up to this, where x and y have the same. */
+#define SHORT_MOST_RADIUS 4
+/* Floats between its rows, which holds a margin and spreads them over the cache's sets. */
+#define SHORT_GAP 16
+
 typedef struct blur_params {
     strip_layout strips;
     u32 radius[2];

@@ -26,6 +26,7 @@ typedef struct pass {
     int64_t taps;
     uint32_t flip;
     uint32_t most_group_bytes;
+    pxl_rank_hat hat;
 } pass;
 
 static uint32_t weight_of(const pass *own)
@@ -119,6 +120,8 @@ static pxl_status run_strips(const pxl_work *work)
     const pass *own = work->settings;
     strip_params params = {.from = work->from[0][0].grid,
                            .to = work->to[0].grid,
+                           .original = work->from[1][0].grid,
+                           .hat = own->hat.kind,
                            .radius_x = own->radius_x,
                            .axis = own->axis,
                            .shift = own->shift,
@@ -134,9 +137,15 @@ static pxl_status run_strips(const pxl_work *work)
                                          pxl_box_side(work->box, 3 - own->axis));
     return pxl_rank_launch_typed(work, &pxl_rank_rows_module, "strip", groups,
                                  (pxl_launch){.group_bytes = group_bytes,
+                                              .buffers[3] = work->from[1][0].buffer,
                                               .params = &params,
                                               .params_size = sizeof params,
                                               .weight = weight_of(own)});
+}
+
+static pxl_box strips_need(const pxl_stage *stage, unsigned input, pxl_box box)
+{
+    return input == 0 ? pxl_box_grown(box, stage->halo) : box;
 }
 
 /* Replaces `*stage` by a pass over it. */
@@ -144,15 +153,17 @@ static pxl_status add_pass(pxl_graph *graph, pass own, const pxl_stage **stage)
 {
     static const pxl_stage_type rectangles = {.run = run_rectangles};
     static const pxl_stage_type lines = {.run = run_lines};
-    static const pxl_stage_type strips = {.run = run_strips};
+    static const pxl_stage_type strips = {.needs = strips_need, .run = run_strips};
     if (own.taps == 0 && own.radius_x == 0)
         return PXL_OK;
     own.most_group_bytes = graph->most_group_bytes;
-    pxl_stage made = {.inputs = {*stage},
+    pxl_stage made = {.inputs = {*stage, own.hat.original},
                       .shape = (*stage)->shape,
                       .settings = &own,
                       .settings_size = sizeof own};
     made.type = graph->prefers_rows && own.axis > 0 ? &strips : own.radius_x ? &rectangles : &lines;
+    if (own.hat.kind)
+        made.shape.kind = PXL_KIND_INTENSITY;
     made.halo[0] = own.radius_x;
     made.halo[own.axis] = own.taps << own.shift;
     return pxl_add_stage(graph, &made, stage);
@@ -178,7 +189,7 @@ static pxl_status shorten(pxl_graph *graph, pass own, int64_t most, int64_t *rad
 }
 
 pxl_status pxl_rank_add_box(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
-                            bool is_minimum, const pxl_stage **result)
+                            bool is_minimum, pxl_rank_hat hat, const pxl_stage **result)
 {
     const pxl_shape *shape = &input->shape;
     const int64_t side = pxl_sample_bytes(shape->type) == 4 ? 4 : 8;
@@ -195,5 +206,7 @@ pxl_status pxl_rank_add_box(pxl_graph *graph, const pxl_stage *input, pxl_rank_w
     /* z comes first, since a tile's halo of slices is then not carried through the other pass. */
     PXL_TRY(add_pass(graph, (pass){.axis = 2, .taps = radius[2], .flip = flip}, result));
     return add_pass(
-        graph, (pass){.radius_x = radius[0], .axis = 1, .taps = radius[1], .flip = flip}, result);
+        graph,
+        (pass){.radius_x = radius[0], .axis = 1, .taps = radius[1], .flip = flip, .hat = hat},
+        result);
 }

@@ -41,10 +41,25 @@ static pxl_status build_both(const pxl_step *step, const pxl_stage **result)
     return add_extreme(step, first, step->operation->variant == LOWEST ? HIGHEST : LOWEST, result);
 }
 
+static bool subtracts_as_it_goes(const pxl_step *step, const pxl_rank_window *window)
+{
+    const pxl_sample_type type = step->input->shape.type;
+    return step->graph->prefers_rows && !window->is_sphere &&
+           (window->radius[0] > 0 || window->radius[1] > 0) && type == pxl_step_type(step, type) &&
+           type != PXL_SAMPLE_I16 && type != PXL_SAMPLE_I32;
+}
+
 static pxl_status build_hat(const pxl_step *step, const pxl_stage **result)
 {
     const bool is_top = step->operation->variant == LOWEST;
     const pxl_stage *background;
+    pxl_rank_window window = window_of(step);
+    PXL_TRY(pxl_rank_settle(&window, &step->input->shape));
+    if (subtracts_as_it_goes(step, &window)) {
+        const pxl_rank_hat hat = {is_top ? HAT_TOP : HAT_BOTTOM, step->input};
+        PXL_TRY(build_extreme(step, &background));
+        return pxl_rank_add_box(step->graph, background, window, !is_top, hat, result);
+    }
     PXL_TRY(build_both(step, &background));
     return pxl_add_arithmetic(step->graph, PXL_SUBTRACT, is_top ? step->input : background,
                               is_top ? background : step->input,

@@ -58,10 +58,18 @@ typedef struct line_params {
     u32 unused;
 } line_params;
 
+/* What the CPU does to an extreme before it stores it, with the image in buffer 3. */
+enum {
+    HAT_NONE,
+    HAT_TOP,   /* takes it from that image */
+    HAT_BOTTOM /* takes that image from it */
+};
+
 /* For the CPU. A group has `lines` rows of `width` samples, one after another along y or z. */
 typedef struct strip_params {
     tile_grid from;
     tile_grid to;
+    tile_grid original;
     rank_groups groups;
     i32 radius_x;
     u32 axis;
@@ -72,7 +80,7 @@ typedef struct strip_params {
     i32 block; /* how many rows share work */
     u32 buffer_bytes;
     u32 flip;
-    u32 unused;
+    u32 hat;
 } strip_params;
 
 /* The rows of a sphere, from the widest to the narrowest. The constants are an end for each reach
@@ -102,7 +110,7 @@ typedef struct sphere_params {
     u32 tasks; /* a lane's work; the low `shift` bits count chunks along a line */
     u32 shift;
     u32 flip;
-    u32 unused;
+    i32 rows_below; /* a line, that its window has */
 } sphere_params;
 
 typedef struct foreground_params {

@@ -61,6 +61,7 @@ static pxl_status run_sphere(const pxl_work *work)
                             .to = work->to[0].grid,
                             .reach = own->reaches - 1,
                             .reaches = own->reaches,
+                            .rows_below = work->stage->halo[1],
                             .flip = own->flip};
     for (; params.first_row < own->rows; params.first_row = params.end_row) {
         params.end_row = pxl_min(params.first_row + ROWS_IN_A_LAUNCH, own->rows);

@@ -92,8 +92,9 @@ static pxl_status add_extreme(pxl_graph *graph, const pxl_stage *input, pxl_rank
                               bool is_minimum, const pxl_stage **result)
 {
     PXL_TRY(pxl_rank_settle(&window, &input->shape));
-    return window.is_sphere ? pxl_rank_add_sphere(graph, input, window, is_minimum, result)
-                            : pxl_rank_add_box(graph, input, window, is_minimum, result);
+    return window.is_sphere
+               ? pxl_rank_add_sphere(graph, input, window, is_minimum, result)
+               : pxl_rank_add_box(graph, input, window, is_minimum, (pxl_rank_hat){0}, result);
 }
 
 pxl_status pxl_add_minimum(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,

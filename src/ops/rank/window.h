@@ -36,9 +36,15 @@ pxl_status pxl_rank_launch(const pxl_work *work, const pxl_module *module, const
 pxl_status pxl_rank_launch_typed(const pxl_work *work, const pxl_module *module, const char *stem,
                                  uint64_t groups, pxl_launch launch);
 
+/* For the CPU's boxes of floats or unsigned integers, with a radius along x or y. */
+typedef struct pxl_rank_hat {
+    uint32_t kind;
+    const pxl_stage *original;
+} pxl_rank_hat;
+
 /* These take a settled window. */
 pxl_status pxl_rank_add_box(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
-                            bool is_minimum, const pxl_stage **result);
+                            bool is_minimum, pxl_rank_hat hat, const pxl_stage **result);
 pxl_status pxl_rank_add_sphere(pxl_graph *graph, const pxl_stage *input, pxl_rank_window window,
                                bool is_minimum, const pxl_stage **result);
 bool pxl_rank_is_small_median(const pxl_graph *graph, const pxl_rank_window *window);

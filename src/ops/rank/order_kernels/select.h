@@ -16,13 +16,6 @@ typedef struct outline {
     u32 surface;
 } outline;
 
-/* In front of a loop over lanes. GCC would unroll it first, and then not find its vector. */
-#ifdef __clang__
-#define KEEP_ROLLED
-#else
-#define KEEP_ROLLED _Pragma("GCC unroll 1")
-#endif
-
 #define FOUR_TIMES(bit) 1 << (bit), 1 << (bit), 1 << (bit), 1 << (bit)
 #define FOUR_BITS_FROM(bit) \
     FOUR_TIMES(bit), FOUR_TIMES((bit) + 1), FOUR_TIMES((bit) + 2), FOUR_TIMES((bit) + 3)

@@ -4,13 +4,6 @@
 
 #include "ops/rank/common_interface.h"
 
-/* In front of a loop that reads nothing which it has written. */
-#ifdef __clang__
-#define INDEPENDENT
-#else
-#define INDEPENDENT _Pragma("GCC ivdep")
-#endif
-
 /* Which of a loop's rows are samples, and not keys. */
 enum {
     SAMPLES_A = 1,

@@ -11,6 +11,22 @@ INLINE const u8 *sphere_row_at(const tile_grid grid, const u8 *from, i32 x, cons
     return from + place_in(grid, x, y, nearest_in(grid, 2, at.z + row.z));
 }
 
+/* Meanwhile, it asks for the lowest row that the next line will read, and for that line. */
+INLINE void finish_sphere_line(const sphere_params params, const corner at, const u8 *keys,
+                               const u8 *a, const u8 *b, const kernel_buffers buffers, u32 type)
+{
+    const i64 row_bytes = bytes_of(earlier(params.width, params.to.to[0] - at.x), type);
+    const sphere_row ahead = {.y = (i16)(params.rows_below + 1)};
+    const u8 *next = sphere_row_at(params.from, buffers.at[0], at.x, at, ahead);
+    u8 *to = buffers.at[1] + place_in(params.to, at.x, at.y, at.z);
+    for (i64 x = 0; x < row_bytes; x += PIECE_BYTES) {
+        expect_piece(next, x);
+        expect_piece(to, params.to.pitch + x);
+        combine_piece(to + x, keys + x, a + x, b + x, row_bytes - x, SAMPLES_BC | SAMPLES_OUT,
+                      params.flip, type);
+    }
+}
+
 /* The first key is always that of x - reach. */
 INLINE void make_sphere_line(const sphere_params params, const corner at, u8 *keys,
                              const kernel_buffers buffers, u32 type)
@@ -18,28 +34,35 @@ INLINE void make_sphere_line(const sphere_params params, const corner at, u8 *ke
     const u32 *ends = (const u32 *)buffers.at[2];
     const sphere_row *rows = (const sphere_row *)(ends + params.reaches);
     const i32 width = earlier(params.width, params.to.to[0] - at.x);
-    u8 *to = buffers.at[1] + place_in(params.to, at.x, at.y, at.z);
     u32 row = params.first_row;
-    memset(keys, 0, (size_t)bytes_of(width + 2 * params.reach, type));
     for (i32 reach = params.reach; reach >= 0; reach--) {
         const u32 end = smaller(ends[reach], params.end_row);
         const i32 left = later(at.x - reach, params.from.from[0]);
         const i32 count = earlier(at.x + width + reach, params.from.to[0]) - left;
-        u8 *inside = keys + bytes_of(left - (at.x - reach), type);
-        if (reach < params.reach)
+        const i32 before = left - (at.x - reach);
+        u8 *inside = keys + bytes_of(before, type);
+        if (reach < params.reach) {
             combine(keys, keys, keys + bytes_of(1, type), keys + bytes_of(2, type),
                     width + 2 * reach, 0, 0, type);
+        } else {
+            const u8 *first = sphere_row_at(params.from, buffers.at[0], left, at, rows[row++]);
+            memset(keys, 0, (size_t)bytes_of(before, type));
+            memset(inside + bytes_of(count, type), 0,
+                   (size_t)bytes_of(width + 2 * reach - before - count, type));
+            combine(inside, first, first, first, count, SAMPLES_A | SAMPLES_BC, params.flip, type);
+        }
         for (; row < end; row = smaller(row + 2, end)) {
             const sphere_row next = rows[smaller(row + 1, end - 1)];
             const u8 *a = sphere_row_at(params.from, buffers.at[0], left, at, rows[row]);
             const u8 *b = sphere_row_at(params.from, buffers.at[0], left, at, next);
             if (reach == 0 && row + 2 >= end && params.first_row == 0) {
-                combine(to, keys, a, b, width, SAMPLES_BC | SAMPLES_OUT, params.flip, type);
+                finish_sphere_line(params, at, keys, a, b, buffers, type);
                 return;
             }
             combine(inside, inside, a, b, count, SAMPLES_BC, params.flip, type);
         }
     }
+    u8 *to = buffers.at[1] + place_in(params.to, at.x, at.y, at.z);
     if (params.first_row > 0)
         combine(keys, keys, to, to, width, SAMPLES_BC, params.flip, type);
     combine(to, keys, keys, keys, width, SAMPLES_OUT, params.flip, type);

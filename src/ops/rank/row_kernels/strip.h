@@ -19,6 +19,7 @@ typedef struct strip {
     i32 width;
     u8 *to;
     i64 to_step;
+    const u8 *original; /* for a hat */
     i32 lines;
 } strip;
 
@@ -44,6 +45,8 @@ INLINE strip strip_of(const strip_params params, u32 group, const kernel_buffers
     made.first = -((at[axis] - params.from.from[axis]) >> params.shift);
     made.last = (params.from.to[axis] - 1 - at[axis]) >> params.shift;
     made.to = buffers.at[1] + place_in(params.to, at[0], at[1], at[2]);
+    if (params.hat)
+        made.original = buffers.at[3] + place_in(params.original, at[0], at[1], at[2]);
     made.to_step = (axis == 1 ? params.to.pitch : params.to.slice_pitch) * (1 << params.shift);
     made.lines = earlier(params.lines, ((params.to.to[axis] - 1 - at[axis]) >> params.shift) + 1);
     return made;
@@ -85,6 +88,30 @@ INLINE void take_columns(const strip_params params, const strip *rows, i32 top, 
     }
 }
 
+/* An opening is nowhere above its image, nor a closing below, so integers need no clamp. */
+INLINE void subtract_piece(u8 *to, const u8 *more, const u8 *less, i64 bytes, u32 type)
+{
+    INDEPENDENT
+    for (i64 at = 0; at < bytes; at += bytes_of(1, type)) {
+        const u32 a = load_bits(more + at, type);
+        const u32 b = load_bits(less + at, type);
+        const float real = float_of_bits(a) - float_of_bits(b);
+        store_bits(to + at, type == SAMPLE_F32 ? sample_of_float(real, type) : a - b, type);
+    }
+}
+
+INLINE void make_hat(const strip_params params, const u8 *original, u8 *to, i64 bytes_left,
+                     u32 type)
+{
+    const u8 *more = params.hat == HAT_TOP ? original : to;
+    const u8 *less = params.hat == HAT_TOP ? to : original;
+    expect_piece(original, params.original.pitch);
+    if (bytes_left >= PIECE_BYTES)
+        subtract_piece(to, more, less, PIECE_BYTES, type);
+    else
+        subtract_piece(to, more, less, bytes_left, type);
+}
+
 /* Meanwhile, it asks for a row that the next block will read, and for the next row of results. */
 INLINE void take_row(const strip_params params, const strip *rows, i32 nth, u8 *keys, u32 type)
 {
@@ -108,6 +135,9 @@ INLINE void take_row(const strip_params params, const strip *rows, i32 nth, u8 *
         expect_piece(to, rows->to_step + at);
         combine_piece(to + at, first, first + bytes_of(rest / 2, type),
                       first + bytes_of(rest, type), row_bytes - at, SAMPLES_OUT, params.flip, type);
+        if (params.hat)
+            make_hat(params, rows->original + nth * params.original.pitch + at, to + at,
+                     row_bytes - at, type);
     }
 }
 
