@@ -34,6 +34,15 @@ include(GNUInstallDirs)
 file(RELATIVE_PATH bin_to_lib ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR})
 set(CMAKE_INSTALL_RPATH "$ORIGIN" "$ORIGIN/${bin_to_lib}")
 
+# CMake would pad the built file's path with empty entries, which the loader takes for the current
+# folder. So what is installed has one path, which serves in the build too.
+function(pixlane_use_one_rpath)
+  if(NOT SKBUILD AND NOT CMAKE_SKIP_INSTALL_RPATH)
+    set_target_properties(${ARGN} PROPERTIES BUILD_WITH_INSTALL_RPATH ON
+                          INSTALL_RPATH_USE_LINK_PATH ON)
+  endif()
+endfunction()
+
 add_compile_definitions(_GNU_SOURCE _FILE_OFFSET_BITS=64)
 # Contraction stays off so that floats come out the same on every device.
 add_compile_options(-Wall -Wextra -Wshadow -Wstrict-prototypes -Wmissing-prototypes -Wvla

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/pixlane)
 set_target_properties(pixlane-io PROPERTIES EXPORT_NAME io)
+pixlane_use_one_rpath(pixlane pixlane-io pixlane-cli)
 install(TARGETS pixlane pixlane-io EXPORT pixlane)
 install(TARGETS pixlane-cli)
 include(cmake/InstallShell.cmake)

@@ -461,3 +461,11 @@ def test_wide_samples_are_stretched_as_numpy_would(run, tmp_path, rng, kind, col
         got = np.frombuffer((tmp_path / name).read_bytes()[-2 * data.size :], ">u2")
         shown = np.nan_to_num((data.astype(float) - low) / (high - low)).clip(0, 1)
         assert np.array_equal(got, np.floor(shown * 65535 + 0.5 + 1e-9).ravel())
+
+
+def test_no_library_is_loaded_from_the_current_folder(run, tmp_path):
+    for name in ["c.so.6", "m.so.6", "jpeg.so.62", "jpeg.so.8", "png16.so.16", "avcodec.so.59"]:
+        (tmp_path / f"lib{name}").write_text("not a library")
+    (tmp_path / "in.mp4").write_bytes(b"\0\0\0\x18ftypisom" + bytes(64))
+    run("test: -o a.jpg")
+    assert "too short" not in run("in.mp4 -o a.jpg", status=1).stderr

@@ -28,7 +28,8 @@ function(add_video_module name)
   # A bundle has its FFmpeg in the module's folder.
   set_target_properties(pixlane-${name} PROPERTIES PREFIX "" OUTPUT_NAME ${name}
                         LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${folder}
-                        BUILD_RPATH "$ORIGIN" INSTALL_RPATH "$ORIGIN/..")
+                        INSTALL_RPATH "$ORIGIN;$ORIGIN/..")
+  pixlane_use_one_rpath(pixlane-${name})
   install(TARGETS pixlane-${name} LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR}/${folder})
   add_dependencies(pixlane-io pixlane-${name})
 endfunction()
