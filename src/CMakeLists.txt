@@ -95,6 +95,7 @@ add_library(pixlane-objects OBJECT
   jpeg/source.c
   jpeg/tables.c
   ops/operations.c
+  pipeline/alpha.c
   pipeline/build.c
   pipeline/pipeline.c
   pipeline/recipe.c

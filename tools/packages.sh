@@ -3,8 +3,8 @@
 # A probe is a header, a path (which may hold wildcards), a library or a program.
 has() {
     case $1 in
-    *.h) printf '#include <%s>\n' stdio.h stdarg.h setjmp.h stdint.h "$1" | cc -E - &>/dev/null ;;
     /*) compgen -G "$1" >/dev/null ;;
+    *.h) printf '#include <%s>\n' stdio.h stdarg.h setjmp.h stdint.h "$1" | cc -E - &>/dev/null ;;
     lib*.so*) /sbin/ldconfig -p | grep -F "$1" >/dev/null ;;
     *) command -v "$1" >/dev/null ;;
     esac

@@ -52,7 +52,11 @@ typedef struct pxl_frame_info {
 } pxl_frame_info;
 
 /* Makes a frame of the caller's image, for a sink. On success the frame owns the image, and `image`
- * is cleared. `info` may be null, and is copied with its profile. */
+ * is cleared. `info` may be null, and is copied with its profile; give it a `number` if an output's
+ * name has {frame}.
+ *
+ * An image from pxl_gl_acquire() stays its attachment's. Sinks and flows finish with such a frame
+ * before they return, and it must be released before the attachment is. */
 PXL_API pxl_status pxl_frame_create(pxl_image **image, const pxl_frame_info *info,
                                     pxl_frame **frame);
 
@@ -191,12 +195,12 @@ typedef struct pxl_sink_options {
     pxl_path_fn claim; /* asked before each file is begun, and may refuse it */
     pxl_cancel_fn cancel;
     pxl_deliver_fn deliver; /* beside writing; for it alone, open "null:" */
-    pxl_log_fn log;         /* told once a stream of what its files will not show rightly */
-    void *user;             /* for all four */
+    void *user;             /* for all three, and `log` */
     /* For one table from streams on many threads: another sink of the same name, which must outlive
      * this one. Each finished stream's rows go to it, and when it is finished in turn, it writes
      * them in the order of their `stream` numbers. */
     pxl_sink *gather_into;
+    pxl_log_fn log; /* told, once a stream, of what its files will not show rightly */
 } pxl_sink_options;
 
 typedef struct pxl_sink_info {

@@ -34,6 +34,9 @@ typedef struct pxl_pipeline_options {
     /* Alpha passes unchanged through steps that compute new values, such as `invert` or `sobel`,
      * and is scaled to the range of any new type. By default it is a channel like the others. */
     bool keep_alpha;
+    /* As that, and alpha is opacity, as in PNG: steps that blend pixels, such as `resize` and
+     * `gaussian`, weigh each colour by it. */
+    bool transparent;
 } pxl_pipeline_options;
 
 /* `options` may be null. With a null device, steps can be checked but not run. */
@@ -54,7 +57,8 @@ PXL_API pxl_status pxl_pipeline_add_output(pxl_pipeline *pipeline);
  * past the last. The text lasts as long as the pipeline. */
 PXL_API const char *pxl_pipeline_wanted_image(const pxl_pipeline *pipeline, size_t index);
 
-/* Supplies one of those, until it is replaced or set to null. Unless they are supplied, "@c0",
+/* Supplies one of those, which must not be destroyed until it is replaced or set to null, or the
+ * pipeline has run for the last time. Unless they are supplied, "@c0",
  * "@c1" … are the components of the input. */
 PXL_API pxl_status pxl_pipeline_set_image(pxl_pipeline *pipeline, const char *name,
                                           const pxl_image *image);
@@ -75,9 +79,9 @@ PXL_API pxl_status pxl_pipeline_estimate(pxl_pipeline *pipeline, const pxl_image
                                          double *core_seconds);
 
 /* Runs the steps and waits. `outputs` has an entry for each output, which a table leaves alone.
- * An image there has the described size, format, range and matrix, and overlaps no other. A null
- * entry is replaced by a new image for the caller to destroy, in device memory if the input is, and
- * else on the host.
+ * An image there has the described size, format, range and matrix, and overlaps no other; it takes
+ * on the result's kind and pixel size. A null entry is replaced by a new image for the caller to
+ * destroy, in device memory if the input is, and else on the host.
  *
  * Images may be in host, pinned, external or this device's memory. Device images whose address,
  * pitches and width are multiples of 16 are used where they are; others cost a copy. While sizes

@@ -136,8 +136,8 @@ def apply(
 
         apply(a, "gaussian:2", "threshold", "label", "measure:intensity=b", images={"b": b})
     """
-    if not steps:
-        raise TypeError('apply() needs a step, such as "gaussian:sigma=2"')
+    if not steps or not all(isinstance(step, str) for step in steps):
+        raise TypeError('apply() needs a step, such as "gaussian:sigma=2", in each argument')
     source = as_image(image, channel_axis)
     supplied = {f"@c{i}": image_of([part], False, None) for i, part in enumerate(source._parts)}
     supplied = {**(supplied if source._channel_axis is not None else {}), **(images or {})}

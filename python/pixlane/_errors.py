@@ -32,7 +32,8 @@ class MissingFileError(FileError, FileNotFoundError):
     """There is no such file."""
 
 
-class OutOfMemoryError(Error, MemoryError):
+# With its bases the other way round, Dask could not send it from a worker.
+class OutOfMemoryError(MemoryError, Error):
     """Host or device memory ran out."""
 
 
@@ -63,6 +64,10 @@ _IN_PYTHON = {
     ),
     "project the stack, or take a slice with pxl_image_view()": "use project() or slice()",
     "with @c0, @c1 …, or use convert:format=gray": "with Image.channel(), or convert() it",
+    "convert:type=u32": 'convert(image, type="u32")',
+    "convert:type=f32": 'convert(image, type="f32")',
+    "such as intensity=@input": "given as intensity=",
+    "put 'label' first": "use label() first",
     "-f project": "project()",
     "pass --frames 1": "pass one frame",
     "compare: is is": "compare: is_ is",

@@ -350,6 +350,9 @@ class Image(NDArrayOperatorsMixin):
 
     def __reduce__(self) -> tuple[Callable[..., "Image"], tuple[Any, ...]]:
         facts = {name: getattr(self, name) for name in ("kind", "pixel_size", "unit")}
+        if self._channel_axis is not None and self.ndim > 3 + self._is_stack:
+            channels = [self.channel(i) for i in range(len(self._parts))]
+            return _joined, (channels, self._channel_axis)
         if FORMATS[self._parts[0].layout.format].is_plain:
             facts["channel_axis"] = self.channel_axis
             return functools.partial(Image, **facts), (np.asarray(self),)
@@ -372,18 +375,30 @@ def image_of(parts: list[Pixels], is_stack: bool, channel_axis: int | None) -> I
     return image
 
 
-def _facts_of(image: Image) -> dict[str, object]:
+def _joined(channels: list[Image], channel_axis: int) -> Image:
+    """For channels that are each in colour, which no array's axes can say."""
+    return image_of([each._parts[0] for each in channels], channels[0]._is_stack, channel_axis)
+
+
+def _facts_of(image: Image, channel_axis: int | None) -> dict[str, object]:
+    """For its array with this channel axis. Each axis that is still spatial keeps its size."""
     own = image._parts[0].layout
-    return {"kind": own.kind, "pixel_size": own.pixel_size, "unit": own.unit}
+    sizes = list(own.pixel_size[: 2 + image._is_stack][::-1])
+    if image.channel_axis is not None:
+        sizes.insert(image.channel_axis, 0.0)
+    sizes += [0.0] * (image.ndim - len(sizes))
+    sizes = [size for axis, size in enumerate(sizes) if axis != channel_axis][::-1]
+    return {"kind": own.kind, "pixel_size": (*sizes, 0.0)[:3], "unit": own.unit}
 
 
 def as_image(data: ImageLike, channel_axis: ChannelAxis = ...) -> Image:
     if not isinstance(data, Image):
         parts, found = wrap_array(borrow(data), channel_axis)
         return image_of(parts, found.is_stack, found.channel_axis)
-    if channel_axis is ... or find_channel_axis(data.shape, channel_axis) == data.channel_axis:
+    axis = data.channel_axis if channel_axis is ... else find_channel_axis(data.shape, channel_axis)
+    if axis == data.channel_axis:
         return data
-    parts, found = wrap_array(borrow(data), channel_axis, facts=_facts_of(data))
+    parts, found = wrap_array(borrow(data), axis, facts=_facts_of(data, axis))
     return image_of(parts, found.is_stack, found.channel_axis)
 
 
@@ -394,7 +409,7 @@ def as_picture(data: ImageLike, channel_axis: ChannelAxis = ...) -> Image:
         image = as_image(data, channel_axis)
         if image._channel_axis is None or len(image._parts) not in COLOR_COMPONENTS:
             return image
-        channel_axis, facts = image._channel_axis, _facts_of(image)
+        channel_axis, facts = image._channel_axis, _facts_of(image, image._channel_axis)
     view = borrow(data)
     axis = picture_axis(view.shape) if channel_axis is ... else channel_axis
     parts, found = wrap_array(view, axis, as_color=True, facts=facts)

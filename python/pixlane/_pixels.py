@@ -98,7 +98,9 @@ class Pixels:
         """Ready to be read there. None is the host."""
         if self.device is None:
             return self
-        if device is None or self.device.id != device.id:
+        # Only CUDA's memory serves every Device that is open on its GPU.
+        is_shared = device is not None and device._is_cuda and self.device.id == device.id
+        if device is not self.device and not is_shared:
             return self.copy(None)
         self.settle()
         return self

@@ -138,7 +138,8 @@ def _axis_name(index: int, axes: int, channel_axis: int | None) -> str:
 
 def _word(option: Option, value: Any) -> str:
     if not isinstance(value, str):
-        raise TypeError(f"{python_name(option.name)} is a string, not {value!r}")
+        choices = f" ({', '.join(option.choices)})" if option.choices else ""
+        raise TypeError(f"{python_name(option.name)} is a string{choices}, not {value!r}")
     if value.replace("_", "-") in option.choices:
         return value.replace("_", "-")
     if not value.isprintable() or "\\" in value:

@@ -88,9 +88,17 @@ def _usable_type(array: Any) -> str:
     )
 
 
+def with_true_as_one(mask: NDArray[Any]) -> NDArray[Any]:
+    """NumPy takes any byte but 0 for True, and Pillow's are 255."""
+    stored = mask.view(np.uint8)
+    return stored != 0 if mask.size and stored.max() > 1 else mask
+
+
 def _from_host(array: NDArray[Any]) -> Strided:
     if array.dtype not in _USABLE:
         array = array.astype(_usable_type(array))
+    elif array.dtype.kind == "b":
+        array = with_true_as_one(array)
     address = _core.address_of(array)
     return Strided(array, address, array.shape, array.strides, array.dtype, array.flags.writeable)
 

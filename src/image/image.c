@@ -259,7 +259,8 @@ pxl_status pxl_image_describe(const pxl_image *image, pxl_image_desc *desc)
                           .range = image->range,
                           .memory = image->memory,
                           .depth = image->depth,
-                          .kind = image->kind};
+                          .kind = image->kind,
+                          .acquired = image->is_acquired};
     memcpy(own.pixel_size, image->pixel_size, sizeof own.pixel_size);
     memcpy(own.unit, image->unit, sizeof own.unit);
     for (unsigned i = 0; i < image->plane_count && image->memory != PXL_MEMORY_EXTERNAL; i++) {

@@ -188,6 +188,7 @@ pxl_status pxl_frame_create_channels(pxl_image **images, uint32_t count, const p
     made->more_channel_count = count - 1;
     made->layout = layout;
     made->facts = facts;
+    made->facts.is_fleeting = layout.acquired;
     made->facts.read_at = pxl_seconds();
     atomic_init(&made->references, 1);
     *frame = made;

@@ -26,7 +26,8 @@ typedef struct pxl_frame_facts {
     bool more_follows; /* it is a part of a frame, and not the last */
     bool ends_file;    /* the last frame from one file of a sequence */
     bool is_video;
-    pxl_rate rate; /* of the chosen frames */
+    bool is_fleeting; /* its pixels may change once it has been written */
+    pxl_rate rate;    /* of the chosen frames */
     bool rate_is_known;
     pxl_rate pixel_aspect;
     double read_at; /* by pxl_seconds() */

@@ -220,7 +220,8 @@ pxl_status pxl_sink_write(pxl_sink *sink, pxl_frame *frame)
         return note(sink, pxl_sink_write_branches(sink, frame));
     if (sink->format->holds_stacks || frame->table)
         return note(sink, sink->format->write(sink, frame));
-    return note(sink, pxl_sink_write_pictures(sink, frame));
+    PXL_TRY(note(sink, pxl_sink_write_pictures(sink, frame)));
+    return frame->facts.is_fleeting ? pxl_sink_flush(sink) : PXL_OK;
 }
 
 pxl_status pxl_sink_write_table(pxl_sink *sink, const pxl_table *table, const pxl_frame *frame)

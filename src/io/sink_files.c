@@ -158,6 +158,17 @@ pxl_status pxl_sink_end_file(pxl_sink *sink)
     return status;
 }
 
+/* A caller's frames may all have one number. */
+static pxl_status check_name_is_new(const pxl_sink *sink, const char *path)
+{
+    if (!sink->options.claim && sink->info.frames > 0 && strcmp(path, sink->file.path) == 0)
+        return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                        "two frames would be written to %s; give each its own number and time, or "
+                        "put %%04d in the name",
+                        path);
+    return PXL_OK;
+}
+
 pxl_status pxl_sink_begin_frame(pxl_sink *sink, const pxl_frame *frame)
 {
     if (sink->discards)
@@ -167,6 +178,7 @@ pxl_status pxl_sink_begin_frame(pxl_sink *sink, const pxl_frame *frame)
     if (sink->file.is_open && strcmp(path, sink->file.path) == 0) {
         PXL_TRY(check_fits_open_file(sink, frame));
     } else {
+        PXL_TRY(check_name_is_new(sink, path));
         PXL_TRY(pxl_sink_end_file(sink));
         sink->first_in_file = frame->layout;
         PXL_TRY(pxl_sink_begin_file(sink, path));

@@ -53,6 +53,7 @@ enum pxl_trait {
     PXL_REFUSES_COLOR = 2,
     PXL_GIVES_TABLE = 4,
     PXL_TAKES_PACKED = 8, /* its input is not unpacked first */
+    PXL_BLENDS = 16,      /* it averages neighbours, unless its interpolation is `nearest` */
 };
 
 struct pxl_operation {

@@ -6,6 +6,7 @@
 #include "ops/geometry/geometry.h"
 #include "ops/measure/narrow.h"
 #include "ops/values/values.h"
+#include "pipeline/alpha.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -63,46 +64,6 @@ static pxl_status find_image(const builder *self, size_t step, const char *name,
                     name);
 }
 
-static bool has_alpha(const pxl_stage *stage)
-{
-    return stage && !stage->shape.packed && stage->shape.channels % 2 == 0;
-}
-
-static pxl_status drop_alpha(const builder *self, const pxl_stage **stage)
-{
-    if (!has_alpha(*stage))
-        return PXL_OK;
-    return pxl_add_channels(self->graph, *stage, 0, (*stage)->shape.channels - 1, stage);
-}
-
-static pxl_status restore_alpha(const builder *self, const pxl_stage *before,
-                                const pxl_stage **after)
-{
-    const pxl_shape *shape = &(*after)->shape;
-    if (shape->packed || shape->kind != PXL_KIND_INTENSITY ||
-        shape->channels + 1 != before->shape.channels ||
-        memcmp(shape->size, before->shape.size, sizeof shape->size) != 0)
-        return PXL_OK;
-    const pxl_stage *alpha;
-    PXL_TRY(pxl_add_channels(self->graph, before, shape->channels, 1, &alpha));
-    PXL_TRY(pxl_add_range_cast(self->graph, alpha, shape->type, &alpha));
-    return pxl_add_joined(self->graph, *after, alpha, after);
-}
-
-/* A new type keeps the colours' values, but opaque is the top of each type's range. So the alpha is
- * taken from `kept`, which is the same image in the type that it had. */
-static pxl_status rescale_alpha(const builder *self, const pxl_stage *kept, const pxl_stage **stage)
-{
-    PXL_TRY(planes_of(self, &(result){.image = kept}, &kept));
-    if (!has_alpha(kept) || kept->shape.type == (*stage)->shape.type)
-        return PXL_OK;
-    const pxl_stage *colors = *stage;
-    PXL_TRY(drop_alpha(self, &colors));
-    PXL_TRY(restore_alpha(self, kept, &colors));
-    *stage = has_alpha(colors) ? colors : *stage;
-    return PXL_OK;
-}
-
 static pxl_status apply_type(const builder *self, pxl_sample_type type, const pxl_stage **stage)
 {
     if (!type || (*stage)->shape.type == type)
@@ -111,12 +72,18 @@ static pxl_status apply_type(const builder *self, pxl_sample_type type, const px
     return pxl_add_checked_cast(self->graph, *stage, type, stage);
 }
 
+static pxl_status rescale_alpha(const builder *self, const pxl_stage *kept, const pxl_stage **stage)
+{
+    PXL_TRY(planes_of(self, &(result){.image = kept}, &kept));
+    return pxl_rescale_alpha(self->graph, kept, stage);
+}
+
 /* For a step that has worked on alpha as on a colour. A format brings its own range. */
 static pxl_status mend_alpha(const builder *self, pxl_step step, const pxl_stage **made)
 {
     const pxl_sample_type own =
         pxl_step_value(&step, "format")->is_given ? PXL_SAMPLE_NONE : step.input->shape.type;
-    if (!has_alpha(*made) || (own ? own == (*made)->shape.type : !step.type))
+    if (!pxl_has_alpha(*made) || (own ? own == (*made)->shape.type : !step.type))
         return PXL_OK;
     const pxl_stage *kept;
     step.type = own;
@@ -143,16 +110,40 @@ static pxl_status build_sparing_labels(pxl_step step, const pxl_stage **made)
     return step.operation->build(&step, made);
 }
 
+static bool blends_by_opacity(const builder *self, const pxl_step *step)
+{
+    const pxl_shape *shape = &step->input->shape;
+    const pxl_value *interpolation = pxl_step_value(step, "interpolation");
+    return self->recipe->is_alpha_opacity && step->operation->traits & PXL_BLENDS &&
+           shape->kind == PXL_KIND_INTENSITY &&
+           (shape->packed ? pxl_format_describe(shape->packed)->has_alpha
+                          : pxl_has_alpha(step->input)) &&
+           (!interpolation->is_given || pxl_step_interpolates(step));
+}
+
+/* The colours of what cannot be seen must not leak into what can. */
+static pxl_status build_by_opacity(const builder *self, pxl_step step, const pxl_stage **made)
+{
+    const pxl_sample_type type = pxl_step_type(&step, step.input->shape.type);
+    PXL_TRY(planes_of(self, &(result){.image = step.input}, &step.input));
+    PXL_TRY(pxl_weigh_by_alpha(self->graph, &step.input));
+    step.type = PXL_SAMPLE_F32;
+    PXL_TRY(step.operation->build(&step, made));
+    return pxl_unweigh_by_alpha(self->graph, type, made);
+}
+
 static pxl_status run_build(const builder *self, pxl_step *step, const pxl_stage **made)
 {
+    if (blends_by_opacity(self, step))
+        return build_by_opacity(self, *step, made);
     const unsigned traits = step->operation->traits;
     const pxl_stage *given = step->input;
     const bool spares_alpha =
         self->recipe->keep_alpha && traits & (PXL_CHANGES_VALUES | PXL_REFUSES_COLOR);
     if (spares_alpha) {
-        PXL_TRY(drop_alpha(self, &step->input));
+        PXL_TRY(pxl_drop_alpha(self->graph, &step->input));
         for (size_t i = 0; i < PXL_MOST_OPTIONS; i++)
-            PXL_TRY(drop_alpha(self, &step->values[i].image));
+            PXL_TRY(pxl_drop_alpha(self->graph, &step->values[i].image));
     }
     if (traits & PXL_REFUSES_COLOR && step->input->shape.channels > 1)
         return PXL_FAIL(PXL_ERROR_ARGUMENT,
@@ -165,8 +156,8 @@ static pxl_status run_build(const builder *self, pxl_step *step, const pxl_stage
     PXL_TRY(apply_type(self, step->type, made));
     if (self->recipe->keep_alpha && !spares_alpha)
         return mend_alpha(self, *step, made);
-    const bool restores = spares_alpha && has_alpha(given) && !(traits & PXL_REFUSES_COLOR);
-    return restores ? restore_alpha(self, given, made) : PXL_OK;
+    const bool restores = spares_alpha && pxl_has_alpha(given) && !(traits & PXL_REFUSES_COLOR);
+    return restores ? pxl_restore_alpha(self->graph, given, made) : PXL_OK;
 }
 
 static pxl_status build_step(const builder *self, size_t index)

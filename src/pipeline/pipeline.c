@@ -31,7 +31,8 @@ static pxl_status set_up(pxl_pipeline *self, pxl_device *device, const pxl_pipel
     pxl_pipeline_options options;
     PXL_TRY(pxl_struct_read(&options, sizeof options, theirs, "pxl_pipeline_options"));
     PXL_TRY(pxl_recipe_init(&self->recipe));
-    self->recipe.keep_alpha = options.keep_alpha;
+    self->recipe.keep_alpha = options.keep_alpha || options.transparent;
+    self->recipe.is_alpha_opacity = options.transparent;
     self->device = device;
     self->graph.prefers_rows = !device || pxl_device_pool(device);
     self->graph.most_group_bytes = device ? device->limits.most_group_bytes : PXL_LEAST_GROUP_BYTES;
@@ -262,6 +263,9 @@ static pxl_status check_output(const pxl_pipeline *self, size_t index, const pxl
         if (is_same_memory(image, self->inputs[i].image))
             return PXL_FAIL(PXL_ERROR_ARGUMENT,
                             "output %zu is also an input, and steps do not work in place", index);
+    for (size_t i = 0; i < index; i++)
+        if (self->outputs[i].image && is_same_memory(image, self->outputs[i].image))
+            return PXL_FAIL(PXL_ERROR_ARGUMENT, "outputs %zu and %zu are one image", i, index);
     return PXL_OK;
 }
 
@@ -299,6 +303,19 @@ static pxl_status bind(pxl_pipeline *self, const pxl_image *input, pxl_image **o
     return PXL_OK;
 }
 
+/* Later steps depend on these: a mask that was taken for intensities would be one object. */
+static void describe_outputs(const pxl_pipeline *self, pxl_image **outputs, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        const pxl_shape *shape = &self->output_stages[i]->shape;
+        if (is_table(self->output_stages[i]))
+            continue;
+        outputs[i]->kind = shape->kind;
+        memcpy(outputs[i]->pixel_size, shape->pixel_size, sizeof shape->pixel_size);
+        memcpy(outputs[i]->unit, shape->unit, sizeof shape->unit);
+    }
+}
+
 static pxl_status start(pxl_pipeline *pipeline, const pxl_image *input, pxl_image **outputs,
                         size_t count, bool waits)
 {
@@ -321,8 +338,10 @@ static pxl_status start(pxl_pipeline *pipeline, const pxl_image *input, pxl_imag
     if (status == PXL_OK)
         status = waits ? pxl_runner_finish(&pipeline->runner)
                        : pxl_runner_signal_streams(&pipeline->runner, &pipeline->bindings);
-    if (status == PXL_OK)
+    if (status == PXL_OK) {
+        describe_outputs(pipeline, outputs, count);
         return PXL_OK;
+    }
     pxl_workspace_abandon(&pipeline->runner.tiler.workspace);
     discard_tables(pipeline);
     for (size_t i = 0; i < count; i++)

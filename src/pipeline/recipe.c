@@ -60,7 +60,9 @@ static pxl_status refuse_unknown_result(const pxl_recipe *self, const pxl_parsed
     if (suggestion.best)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "%s: there is no %.100s; did you mean @%s?",
                         step->operation->name, name, suggestion.best);
-    return PXL_FAIL(PXL_ERROR_ARGUMENT, "%s: there is no %.100s; give an earlier step as=%.100s",
+    return PXL_FAIL(PXL_ERROR_ARGUMENT,
+                    "%s: there is no %.100s; give an earlier step as=%.100s, or leave out "
+                    "the @ for an image from elsewhere",
                     step->operation->name, name, name + 1);
 }
 

@@ -26,6 +26,7 @@ typedef struct pxl_recipe {
     size_t supply_count;
     int component; /* or -1 */
     bool keep_alpha;
+    bool is_alpha_opacity;
     pxl_region region; /* of each output; without a size, all of it */
 } pxl_recipe;
 

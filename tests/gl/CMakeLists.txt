@@ -28,5 +28,7 @@ if(X11_FOUND)
   pixlane_test(gl-glx SOURCES glx.c LIBRARIES gl-test-support X11::X11)
 endif()
 
+pixlane_test(gl-sinks SOURCES sinks.c LIBRARIES io-test-support PkgConfig::EPOXY)
+
 pixlane_test(gl-programs SOURCES programs.c LIBRARIES cli-test-support JPEG::JPEG)
 add_dependencies(test-gl-programs egl_to_jpeg)

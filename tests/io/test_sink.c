@@ -147,6 +147,22 @@ static void the_callers_images_can_be_written_from_any_memory(void **state)
     }
 }
 
+static void frames_of_one_number_do_not_replace_each_other(void **state)
+{
+    (void)state;
+    pxl_sink *sink;
+    pxl_image *image;
+    pxl_frame *frame;
+    uint8_t pixel = 0;
+    assert_ok(pxl_image_wrap(IMAGE(1, 1, PXL_FORMAT_GRAY8, .planes = {&pixel}), &image));
+    assert_ok(pxl_frame_create(&image, NULL, &frame));
+    assert_ok(pxl_sink_open("{frame}.pgm", NULL, &sink));
+    assert_ok(pxl_sink_write(sink, frame));
+    assert_fails(pxl_sink_write(sink, frame), PXL_ERROR_ARGUMENT, "two frames would be written");
+    pxl_sink_close(&sink);
+    pxl_frame_release(&frame);
+}
+
 static pxl_status refuse_once(void *refused, const char *path)
 {
     if (*(bool *)refused)
@@ -224,6 +240,7 @@ int main(void)
         SCRATCH_TEST(a_failed_stream_leaves_old_files_and_only_whole_new_ones),
         SCRATCH_TEST(replacing_keeps_links_and_permissions),
         SCRATCH_TEST(the_callers_images_can_be_written_from_any_memory),
+        SCRATCH_TEST(frames_of_one_number_do_not_replace_each_other),
         SCRATCH_TEST(a_sink_takes_another_stream_after_a_failure),
         SCRATCH_TEST(a_steady_stream_takes_nothing_more_from_the_device),
     };

@@ -469,3 +469,50 @@ def test_no_library_is_loaded_from_the_current_folder(run, tmp_path):
     (tmp_path / "in.mp4").write_bytes(b"\0\0\0\x18ftypisom" + bytes(64))
     run("test: -o a.jpg")
     assert "too short" not in run("in.mp4 -o a.jpg", status=1).stderr
+
+
+@pytest.mark.parametrize("mode", ["RGBA", "LA"])
+@pytest.mark.parametrize(
+    "step", ["resize:width=21", "gaussian:2", "mean:1", "rotate:30", "translate:0.5,type=f32"]
+)
+def test_hidden_colour_does_not_leak_into_edges(run, tmp_path, mode, step):
+    logo = Image.new(mode, (64, 64), "#0000")
+    logo.paste(Image.new(mode, (30, 30), "#c8c8c8"), (17, 17))
+    logo.save(tmp_path / "in.png")
+    run(f"in.png -f {step} -o out.tif")
+    got = tifffile.imread(tmp_path / "out.tif")
+    shows = got[..., -1] > 0
+    assert len(np.unique(got[..., -1])) > 2
+    assert np.allclose(got[shows, :-1], 200, rtol=1e-6)
+    assert not np.isnan(got).any()
+
+
+def test_transparency_is_resized_as_pillow_does_and_padding_is_not(run, tmp_path, rng):
+    pixels = rng.integers(64, 256, (40, 60, 4), np.uint8)
+    Image.fromarray(pixels).save(tmp_path / "in.png")
+    pixels.tofile(tmp_path / "in.raw")
+    run("in.png -f resize:width=30 -o a.tif")
+    run("in.raw --size 60x40 --format rgba -f resize:width=30 -o b.raw")
+
+    def resized(array):
+        return np.asarray(Image.fromarray(array).resize((30, 20), Image.BILINEAR), int)
+
+    assert np.abs(tifffile.imread(tmp_path / "a.tif") - resized(pixels)).max() <= 3
+    apart = np.dstack([resized(pixels[..., i]) for i in range(4)])
+    assert np.abs(np.fromfile(tmp_path / "b.raw", np.uint8) - apart.ravel()).max() <= 1
+
+
+@pytest.mark.parametrize("step", ["remove-edge-labels", "filter-labels", "relabel", "paint"])
+def test_a_mask_that_is_taken_for_labels_gets_one_warning(run, hyperstack, step):
+    start = "in.tif --channel 0 -f threshold:3900"
+    assert run(f"{start} -f {step} -o a.tif").stderr.count(f"{step}: the image is a mask") == 1
+    assert "warning" not in run(f"{start} -f label -f {step} -o a.tif").stderr
+
+
+def test_gaps_that_mislead_the_triangle_method_get_a_warning(run, hyperstack):
+    def said(steps):
+        return run(f"in.tif --channel 0 -f {steps} -o a.tif").stderr
+
+    assert said("divide:50 -f threshold:method=triangle").count("leave gaps") == 1
+    assert "warning" not in said("divide:50 -f gaussian:1,type=f32 -f threshold:method=triangle")
+    assert "warning" not in said("threshold:method=triangle") + said("divide:50 -f threshold")

@@ -257,6 +257,16 @@ def test_coordinates_are_exact_far_beyond_2_to_the_24(rng):
     assert_blended(found[0], (far // 3 + np.arange(99) + 0.5) * 1001 / far - 0.5, ramp, 2)
 
 
+@pytest.mark.parametrize(
+    "step",
+    ["rotate:30", "affine:1x0x0x1x1x0", "affine:1x0x2x0x0x1x0x0x0x0x1x0", "affine:2x1x0x-1x3x0"],
+)
+def test_an_objects_volume_survives_a_skew(step):
+    block, sizes = np.pad(np.ones((12, 60, 60), np.uint8), 9), (0.25, 0.5, 2)
+    table = run(block, f"{step},canvas=fit", "measure", kind="labels", pixel_size=sizes)
+    assert table["physical_volume"] == pytest.approx([12 * 60 * 60 * 0.25], rel=0.01)
+
+
 def test_the_pixel_size_follows_the_axes():
     image = np.zeros((4, 20, 30), np.uint8)
     for step, before, after in [

@@ -185,7 +185,8 @@ TEST(progress_rises_and_cancelling_leaves_no_file_open)
 {
     volume input = stack();
     watcher seen = {0};
-    const pxl_pipeline_options options = {sizeof options, input.bytes / 2, watch, &seen, false};
+    const pxl_pipeline_options options = {sizeof options, input.bytes / 2, watch,
+                                          .progress_user = &seen};
     pxl_pipeline *pipeline;
     assert_ok(pxl_pipeline_create(target, &options, &pipeline));
     assert_ok(pxl_pipeline_add_step(pipeline, "median:1"));
@@ -227,7 +228,7 @@ TEST(temporary_files_have_no_name_and_a_bad_folder_is_named)
     char folder[] = "/tmp/pixlane-test-XXXXXX";
     assert_non_null(mkdtemp(folder));
     const pxl_pipeline_options options = {sizeof options, input.bytes / 2, finds_folder_empty,
-                                          folder, false};
+                                          .progress_user = folder};
     pxl_pipeline *pipeline;
     pxl_image *output = NULL;
     assert_ok(pxl_pipeline_create(target, &options, &pipeline));

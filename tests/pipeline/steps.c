@@ -231,6 +231,29 @@ TEST(wrong_calls_are_refused)
     volume_free(&other);
 }
 
+TEST(a_callers_output_takes_on_the_results_kind_and_serves_only_once)
+{
+    pxl_image_desc desc = GRAY_VOLUME(PXL_SAMPLE_U8, 8, 4, 1);
+    volume output = volume_make(desc, VOLUME_ZEROS, 0);
+    desc.pixel_size[0] = desc.pixel_size[1] = 0.5;
+    volume input = volume_make(desc, VOLUME_NOISE, 0);
+    assert_ok(apply_into("threshold:100", input.image, output.image));
+    desc = (pxl_image_desc){.struct_size = sizeof desc};
+    assert_ok(pxl_image_describe(output.image, &desc));
+    assert_int_equal(desc.kind, PXL_KIND_MASK);
+    assert_true(desc.pixel_size[1] == 0.5);
+
+    pxl_pipeline *pipeline = pipeline_of("invert", (run_options){0});
+    assert_ok(pxl_pipeline_add_output(pipeline));
+    assert_ok(pxl_pipeline_add_output(pipeline));
+    assert_fails(
+        pxl_pipeline_run(pipeline, input.image, (pxl_image *[]){output.image, output.image}, 2),
+        PXL_ERROR_ARGUMENT, "outputs 0 and 1 are one image");
+    pxl_pipeline_destroy(&pipeline);
+    volume_free(&input);
+    volume_free(&output);
+}
+
 TEST(one_pipeline_follows_images_of_changing_shapes)
 {
     static const char steps[] = "gaussian:1.5 threshold:method=otsu label";
@@ -262,6 +285,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(an_estimate_grows_with_the_image_and_with_the_window),
         cmocka_unit_test(alpha_is_a_channel_unless_it_is_kept),
         cmocka_unit_test(wrong_calls_are_refused),
+        cmocka_unit_test(a_callers_output_takes_on_the_results_kind_and_serves_only_once),
         cmocka_unit_test(one_pipeline_follows_images_of_changing_shapes),
     };
     return RUN_ON_TARGET(tests, argv);

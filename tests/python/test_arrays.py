@@ -267,3 +267,30 @@ def test_other_formats_look_like_rgb_and_keep_their_planes(rng):
         assert (renamed.format, renamed.device) == ("yuv420p", given.device)
         assert_same(renamed, np.asarray(as_planes))
     assert not np.array_equal(as_planes, expected)
+
+
+def test_true_counts_as_one_whatever_its_byte():
+    mask = np.array([[0, 255, 2], [1, 0, 255]], np.uint8).view(bool)
+    assert pixlane.statistics(mask)["sum"] == [4]
+    assert_same(pixlane.multiply(np.full((2, 3), 7, np.uint16), mask), mask * np.uint16(7))
+    assert mask.view(np.uint8).max() == 255
+
+
+def test_axes_keep_their_pixel_sizes_when_one_becomes_channels():
+    stack = pixlane.Image(np.ones((6, 20, 30), bool), pixel_size=(2, 0.5, 0.25))
+    split = [pixlane.Image(stack, channel_axis=axis) for axis in range(3)]
+    assert [each.pixel_size for each in split] == [(0.5, 0.25), (2, 0.25), (2, 0.5)]
+    assert pixlane.Image(split[1], channel_axis=None).pixel_size == (2, 0, 0.25)
+
+
+def test_channels_that_are_each_in_colour_survive_pickling(rng):
+    masks = pixlane.Image(rng.random((2, 9, 8)) < 0.3, channel_axis=0, pixel_size=0.5)
+    colored = pixlane.colorize(pixlane.label(masks))
+    copy = pickle.loads(pickle.dumps(colored))
+    assert (copy.channel_axis, copy.pixel_size) == (0, (0.5, 0.5))
+    assert_same(copy, np.asarray(colored))
+
+
+def test_running_out_of_memory_can_be_sent_from_a_dask_worker():
+    """tblib makes it by the first of its bases that has a __new__ of its own."""
+    assert isinstance(MemoryError.__new__(pixlane.OutOfMemoryError), pixlane.Error)

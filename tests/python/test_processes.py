@@ -192,6 +192,13 @@ def test_what_is_kept_between_calls_stays_within_a_quarter_of_the_limit(with_mem
     assert device.used_bytes <= 4 << 20
 
 
+def test_an_image_serves_another_opening_of_its_device(with_memory):
+    array = np.arange(12, dtype=np.uint8).reshape(2, 6)
+    image = pixlane.Image(array).to(pixlane.Device(with_memory))
+    result = pixlane.add(image, image, device=pixlane.Device(with_memory, memory_limit="16M"))
+    assert np.array_equal(result, 2 * array)
+
+
 def test_many_calls_leak_nothing():
     program = """
         def resident():

@@ -13,6 +13,7 @@ from .._errors import ArgumentError
 from .._formats import FORMATS, Dtype, array_dtype
 from .._pipelines import Pipeline, Table
 from .._pixels import Layout, Pixels
+from .._strided import with_true_as_one
 from ._workers import Choice
 
 Block: TypeAlias = NDArray[Any]
@@ -72,7 +73,7 @@ class Form(NamedTuple):
 
     def _lifted(self, chunk: Any) -> NDArray[Any]:
         array = _narrowed(np.asarray(chunk), self.dtype)
-        array = array.view(np.uint8) if array.dtype == bool else array
+        array = with_true_as_one(array).view(np.uint8) if array.dtype == bool else array
         return array if self.is_stack else array[None]
 
     def block(self, chunk: Any) -> Block:

@@ -75,6 +75,8 @@ class _Census:
 
     def __init__(self, call: Call, intensity: Volume | None) -> None:
         source = call.source
+        if source.form.layout.kind == MASK:
+            warn_of(0, "the image is a mask, which counts as one object; use label() first")
         others = [intensity.rechunked(source.chunks)] if intensity else []
         self.tasks: Tasks = call.tasks(*others)
         self.listed: dict[Triple, TaskRef] = {}
@@ -100,8 +102,6 @@ class _Census:
 
 
 def measure(call: Call) -> Delayed:
-    if call.source.form.layout.kind == MASK:
-        warn_of(0, "measure: the image is a mask, which counts as one object; use label() first")
     census = _Census(call, call.named.get("intensity"))
     return census.tasks.delayed(census.table)
 

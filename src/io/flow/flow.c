@@ -171,7 +171,8 @@ pxl_status pxl_flow_need_pipeline(pxl_flow *flow, pxl_pipeline **pipeline)
         .memory_limit = pxl_max(flow->memory_limit / flow->steps_sharers - set_aside, 1),
         .progress = pxl_flow_progress,
         .progress_user = flow,
-        .keep_alpha = true};
+        .keep_alpha = true,
+        .transparent = flow->is_transparent};
     PXL_TRY(pxl_pipeline_create(flow->device, &options, pipeline));
     const pxl_status status =
         pipeline == &flow->picker ? pxl_pipeline_add_output(*pipeline) : add_steps(flow, *pipeline);
@@ -193,6 +194,11 @@ pxl_status pxl_flow_write(pxl_flow *flow, pxl_frame *frame)
         return PXL_FAIL(PXL_ERROR_ARGUMENT, "steps need pixels, and the frame is undecoded JPEG; "
                                             "open its source without jpeg_only");
     flow->has_started = true;
+    const bool has_alpha = frame->image && pxl_format_describe(frame->layout.format)->has_alpha;
+    if (has_alpha && frame->facts.info.transparent != flow->is_transparent) {
+        flow->is_transparent = frame->facts.info.transparent;
+        pxl_pipeline_destroy(&flow->pipeline);
+    }
     /* The encoders must learn their shares before any of them starts. */
     if (count > 0)
         PXL_TRY(need_device(flow));

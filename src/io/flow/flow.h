@@ -49,6 +49,7 @@ struct pxl_flow {
     size_t result_count;
     int channel;
     bool per_slice;
+    bool is_transparent; /* as the latest frame with alpha was */
 
     /* From the first frame on. */
     bool has_started;

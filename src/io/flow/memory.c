@@ -202,6 +202,7 @@ static pxl_status make_channels(const pxl_flow *flow, pxl_flow_result *result,
         pxl_metadata_note_edit(&parts[i]->facts.metadata, result->shape.width,
                                result->shape.height);
         parts[i]->facts.channel += i;
+        parts[i]->facts.is_fleeting = false;
         parts[i]->facts.pixel_aspect = result->aspect.made;
     }
     return pxl_frame_join(parts, channels, &result->frame);

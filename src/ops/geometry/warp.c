@@ -149,19 +149,34 @@ static bool find_move(const pxl_affine *source, bool interpolates, pxl_move *mov
     return taken == 7;
 }
 
-/* How far a step along the result's axis goes in the input. Rounding does not change it. */
-static double pixel_size_along(const pxl_affine *source, const double sizes[3], unsigned axis)
+static double dot(const double a[3], const double b[3])
 {
-    double squares = 0;
-    for (unsigned i = 0; i < 3; i++) {
-        if (source->rows[i][axis] != 0 && sizes[i] == 0)
-            return 0;
-        const double part = source->rows[i][axis] * sizes[i];
-        squares += part * part;
+    return a[0] * b[0] + a[1] * b[1] + a[2] * b[2];
+}
+
+/* A step along x, the distance between rows, and that between slices, as they were in the input. So
+ * their product is a pixel's true volume even where the axes are no longer square to each other.
+ * Rounding does not change a size. */
+static void warp_pixel_size(const pxl_affine *source, const double sizes[3], double warped[3])
+{
+    double steps[3][3];
+    for (unsigned axis = 0; axis < 3; axis++) {
+        double *step = steps[axis];
+        bool is_known = true;
+        for (unsigned i = 0; i < 3; i++) {
+            step[i] = source->rows[i][axis] * sizes[i];
+            is_known &= source->rows[i][axis] == 0 || sizes[i] != 0;
+        }
+        for (unsigned earlier = 0; earlier < axis; earlier++) {
+            const double *other = steps[earlier];
+            const double part = warped[earlier] > 0 ? dot(step, other) / dot(other, other) : 0;
+            for (unsigned i = 0; i < 3; i++)
+                step[i] -= part * other[i];
+        }
+        /* Not hypot(), whose newest version would keep the wheel off glibc 2.34. */
+        const double length = is_known ? sqrt(dot(step, step)) : 0;
+        warped[axis] = fabs(length - sizes[axis]) < 1e-12 * length ? sizes[axis] : length;
     }
-    /* Not hypot(), whose newest version would keep the wheel off glibc 2.34. */
-    const double length = sqrt(squares);
-    return fabs(length - sizes[axis]) < 1e-12 * length ? sizes[axis] : length;
 }
 
 pxl_status pxl_add_warp(const pxl_step *step, const pxl_affine *source, const int64_t size[3],
@@ -176,11 +191,9 @@ pxl_status pxl_add_warp(const pxl_step *step, const pxl_affine *source, const in
         return pxl_add_move(step->graph, step->input, &move, result);
     warp_params params = {0};
     pxl_stage stage = warp_stage(step, source, &params);
-    for (unsigned axis = 0; axis < 3; axis++) {
+    for (unsigned axis = 0; axis < 3; axis++)
         stage.shape.size[axis] = size[axis];
-        stage.shape.pixel_size[axis] =
-            pixel_size_along(source, step->input->shape.pixel_size, axis);
-    }
+    warp_pixel_size(source, step->input->shape.pixel_size, stage.shape.pixel_size);
     return pxl_add_stage(step->graph, &stage, result);
 }
 

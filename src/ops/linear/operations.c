@@ -78,6 +78,7 @@ static const pxl_operation operations[] = {
                    "A NaN or an infinity spreads as far as the weights reach.",
         .example = "gaussian:sigma=2x2x1",
         .build = build_gaussian,
+        .traits = PXL_BLENDS,
         .options = {SIGMA("sigma", "the standard deviation in pixels; 0 leaves an axis alone")},
     },
     {
@@ -123,6 +124,7 @@ static const pxl_operation operations[] = {
         .example = "mean:radius=2",
         .build = build_statistic,
         .variant = PXL_MEAN,
+        .traits = PXL_BLENDS,
         .options = WINDOW_OPTIONS,
     },
     {

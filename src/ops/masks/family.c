@@ -67,7 +67,9 @@ static const pxl_operation operations[] = {
         .summary = "Make a mask of the values above a threshold",
         .details =
             "A method sees the 256 bins that histogram gives, as in clesperanto, and chooses "
-            "as scikit-image would from those bins. A flat image gives an empty mask. NaN "
+            "as scikit-image would from those bins. Integers that span fewer than 256 values leave "
+            "bins empty, which can mislead triangle, so that gets a warning. A flat image gives an "
+            "empty mask. NaN "
             "is background, and infinity is left out of the bins.",
         .example = "threshold:method=otsu",
         .build = build_threshold,

@@ -12,6 +12,7 @@
 typedef struct thresholding {
     pxl_method method;
     map_recipe recipe;
+    bool has_warned;
 } thresholding;
 
 static double value_by(pxl_method method, pxl_sample_type type, const double ends[2],
@@ -65,6 +66,21 @@ pxl_status pxl_threshold_value(const char *method, pxl_sample_type type, double 
     return PXL_OK;
 }
 
+/* It looks for the bin that is furthest below a line from the peak, which an empty one wins. */
+static void warn_of_gaps(const pxl_survey *survey, thresholding *settings, const double ends[2])
+{
+    const bool has_gaps = survey->stage->inputs[0]->shape.type != PXL_SAMPLE_F32 &&
+                          ends[1] - ends[0] > 1 && ends[1] - ends[0] < PXL_THRESHOLD_BINS - 1;
+    if (settings->method != PXL_TRIANGLE || !has_gaps || settings->has_warned)
+        return;
+    settings->has_warned = true;
+    pxl_device_log(
+        survey->queue->device, PXL_LOG_WARNING,
+        "threshold: values from %g to %g leave gaps among the %d bins, which may mislead "
+        "the triangle method; blur the image into f32 first, or use another method",
+        ends[0], ends[1], PXL_THRESHOLD_BINS);
+}
+
 static pxl_status survey_threshold(pxl_survey *survey)
 {
     thresholding *settings = survey->settings;
@@ -72,6 +88,7 @@ static pxl_status survey_threshold(pxl_survey *survey)
     uint64_t counts[PXL_THRESHOLD_BINS];
     PXL_TRY(pxl_count_bins(survey, 0, ends, PXL_THRESHOLD_BINS, counts));
     const pxl_sample_type type = survey->stage->inputs[0]->shape.type;
+    warn_of_gaps(survey, settings, ends);
     settings->recipe =
         pxl_test_recipe(type, ORDER_GREATER, value_by(settings->method, type, ends, counts));
     return PXL_OK;

@@ -90,25 +90,36 @@ static bool is_scattered(const pxl_table *table, const pxl_shape *shape)
     return covered > MOST_COVERINGS * (double)pxl_box_pixels(pxl_whole_box(shape));
 }
 
+void pxl_warn_if_mask(const pxl_survey *survey, const pxl_census *census, const char *step,
+                      bool *has_warned)
+{
+    const pxl_shape *shape = &survey->stage->inputs[0]->shape;
+    /* ImageJ and PNG hold a mask as 0 and 255. */
+    const bool is_like_one = shape->kind == PXL_KIND_INTENSITY && shape->type == PXL_SAMPLE_U8 &&
+                             census->label_count == 1 &&
+                             ((const label_record *)census->records)->id == UINT8_MAX;
+    if (*has_warned || (shape->kind != PXL_KIND_MASK && !is_like_one))
+        return;
+    *has_warned = true;
+    pxl_device_log(survey->queue->device, PXL_LOG_WARNING,
+                   "%s: the image is a mask, which counts as one object; to take each of its parts "
+                   "as one, put 'label' first",
+                   step);
+}
+
 /* Any integers can be labels, so these are only warnings; each is given once for a series. */
-static void warn_unless_labels(pxl_survey *survey)
+static void warn_unless_labels(pxl_survey *survey, const pxl_census *census)
 {
     const pxl_shape *shape = &survey->stage->inputs[0]->shape;
     bool *has_warned = survey->settings;
-    if (*has_warned || shape->kind == PXL_KIND_LABELS)
+    pxl_warn_if_mask(survey, census, "measure", has_warned);
+    if (*has_warned || shape->kind == PXL_KIND_LABELS || !is_scattered(survey->table, shape))
         return;
-    /* ImageJ and PNG hold a mask as 0 and 255. */
-    const bool is_mask = shape->kind == PXL_KIND_MASK ||
-                         (shape->type == PXL_SAMPLE_U8 && pxl_table_rows(survey->table) == 1 &&
-                          integers_of(survey->table, COLUMN_LABEL)[0] == UINT8_MAX);
-    *has_warned = is_mask || is_scattered(survey->table, shape);
-    if (*has_warned)
-        pxl_device_log(survey->queue->device, PXL_LOG_WARNING, "measure: %s",
-                       is_mask ? "the image is a mask, which counts as one object; for a row for "
-                                 "each of its parts, put 'label' first"
-                               : "the image does not look like labels, and each grey value counts "
-                                 "as an object; put 'voronoi-otsu', or 'threshold' and 'label', "
-                                 "first, or use 'statistics'");
+    *has_warned = true;
+    pxl_device_log(survey->queue->device, PXL_LOG_WARNING,
+                   "measure: the image does not look like labels, and each grey value counts as an "
+                   "object; put 'voronoi-otsu', or 'threshold' and 'label', first, or use "
+                   "'statistics'");
 }
 
 pxl_status pxl_tabulate_census(const pxl_stage *stage, const pxl_census *census, pxl_table **table)
@@ -133,7 +144,7 @@ static pxl_status survey_measure(pxl_survey *survey)
     if (status == PXL_OK)
         status = pxl_tabulate_census(survey->stage, &census, &survey->table);
     if (status == PXL_OK)
-        warn_unless_labels(survey);
+        warn_unless_labels(survey, &census);
     pxl_census_clear(&census);
     return status;
 }
@@ -149,6 +160,11 @@ pxl_status pxl_build_measure(const pxl_step *step, const pxl_stage **result)
                              .settings = &has_warned, .settings_size = sizeof has_warned};
     return pxl_add_stage(step->graph, &stage, result);
 }
+
+typedef struct painting {
+    unsigned column;
+    bool has_warned;
+} painting;
 
 typedef struct palette {
     pxl_columns columns;
@@ -172,8 +188,11 @@ static void mix_paint(void *user, size_t row, const pxl_object *object)
 static pxl_status survey_paint(pxl_survey *survey)
 {
     pxl_census census;
-    palette self = {pxl_columns_of(survey->stage), .column = *(const unsigned *)survey->settings};
+    painting *settings = survey->settings;
+    palette self = {pxl_columns_of(survey->stage), .column = settings->column};
     pxl_status status = count_objects(survey, &census);
+    if (status == PXL_OK)
+        pxl_warn_if_mask(survey, &census, "paint", &settings->has_warned);
     if (status == PXL_OK)
         status = pxl_answers_create(census.label_count, &self.paints);
     if (status == PXL_OK)
@@ -188,7 +207,8 @@ static pxl_status survey_paint(pxl_survey *survey)
 pxl_status pxl_build_paint(const pxl_step *step, const pxl_stage **result)
 {
     static const pxl_stage_type type = {.survey = survey_paint};
-    unsigned column = pxl_step_value(step, "column")->choice;
+    const unsigned column = pxl_step_value(step, "column")->choice;
+    painting settings = {.column = column};
     const pxl_stage *intensity = pxl_step_value(step, "intensity")->image;
     PXL_TRY(pxl_check_labels(step));
     PXL_TRY(pxl_step_check_alike(step, "intensity"));
@@ -198,8 +218,8 @@ pxl_status pxl_build_paint(const pxl_step *step, const pxl_stage **result)
     pxl_stage stage = {&type,
                        {step->input, column >= COLUMN_MEAN ? intensity : NULL},
                        step->input->shape,
-                       .settings = &column,
-                       .settings_size = sizeof column};
+                       .settings = &settings,
+                       .settings_size = sizeof settings};
     stage.shape.type = PXL_SAMPLE_F32;
     stage.shape.kind = PXL_KIND_INTENSITY;
     return pxl_add_stage(step->graph, &stage, result);

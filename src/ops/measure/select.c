@@ -9,6 +9,8 @@ typedef struct selection {
     uint64_t least_area;
     uint64_t most_area;
     unsigned edge_axes; /* a label goes if it touches either end of one of the first so many */
+    const char *step;
+    bool has_warned;
 } selection;
 
 static bool is_kept(const selection *rule, const pxl_shape *shape, const pxl_object *object)
@@ -43,11 +45,13 @@ static void number_labels(const pxl_survey *survey, const pxl_census *census, px
 
 static pxl_status survey_selection(pxl_survey *survey)
 {
-    const selection *rule = survey->settings;
+    selection *rule = survey->settings;
     pxl_census census;
     pxl_answers numbers = {0};
     pxl_status status =
         pxl_take_census(survey, rule->edge_axes ? TALLY_SHAPES : GATHER_AREA, &census);
+    if (status == PXL_OK)
+        pxl_warn_if_mask(survey, &census, rule->step, &rule->has_warned);
     if (status == PXL_OK)
         status = pxl_answers_create(census.label_count, &numbers);
     if (status == PXL_OK)
@@ -65,7 +69,8 @@ pxl_status pxl_build_selection(const pxl_step *step, const pxl_stage **result)
     const pxl_value *most = pxl_step_value(step, "max-size");
     selection rule = {(uint64_t)pxl_step_value(step, "min-size")->numbers[0],
                       most->count ? (uint64_t)most->numbers[0] : UINT64_MAX,
-                      step->operation->variant - pxl_step_value(step, "axes")->choice};
+                      step->operation->variant - pxl_step_value(step, "axes")->choice,
+                      .step = step->operation->name};
     PXL_TRY(pxl_check_labels(step));
     if (rule.least_area > rule.most_area)
         return PXL_FAIL(PXL_ERROR_ARGUMENT,
