@@ -169,9 +169,9 @@ typedef struct pxl_image_desc {
     uint64_t depth;
     uint64_t slice_pitch; /* bytes from one slice to the next; by default, those of its rows */
     pxl_kind kind;
+    bool acquired;        /* only for pxl_image_describe() to set: it is an OpenGL attachment's */
     double pixel_size[3]; /* along x, y and z; 0 where it is not known */
     char unit[32];        /* of those, in UTF-8: "micron" */
-    bool acquired;        /* only for pxl_image_describe() to set: it is an OpenGL attachment's */
 } pxl_image_desc;
 
 /* A box within an image, along x, y and z. */

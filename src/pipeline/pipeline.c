@@ -308,7 +308,7 @@ static void describe_outputs(const pxl_pipeline *self, pxl_image **outputs, size
 {
     for (size_t i = 0; i < count; i++) {
         const pxl_shape *shape = &self->output_stages[i]->shape;
-        if (is_table(self->output_stages[i]))
+        if (!outputs[i] || is_table(self->output_stages[i]))
             continue;
         outputs[i]->kind = shape->kind;
         memcpy(outputs[i]->pixel_size, shape->pixel_size, sizeof shape->pixel_size);

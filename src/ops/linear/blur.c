@@ -11,7 +11,7 @@ extern const pxl_module pxl_blur_rows_module;
 #define ROWS_ALIGNMENT 64
 #define ROWS_MOST_WIDTH 512
 #define ROWS_STRIPS_PER_UNIT 8
-#define SHORT_RING_BYTES (24 * 1024)
+#define SHORT_RING_BYTES (24ULL * 1024)
 #define PLANE_STRIPS_PER_UNIT 14
 #define MOST_STRIP_HEIGHT 1024
 #define PADDED_TAPS (PXL_MOST_BLUR_RADIUS + BLUR_RUN)

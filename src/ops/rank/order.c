@@ -162,7 +162,7 @@ pxl_status pxl_rank_add_order(pxl_graph *graph, const pxl_stage *input,
 {
     static const pxl_stage_type type = {.scratch_bytes = scratch_bytes, .run = run_ordering};
     const int64_t *radius = window->radius;
-    ordering own;
+    ordering own = {0};
     plan_ordering(&input->shape, window, &own);
     const i32 *size = own.params.size;
     own.weight = pxl_min(own.nanoseconds * size[0] * size[1] * size[2] / 1e4, UINT32_MAX) + 1;
