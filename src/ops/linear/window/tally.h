@@ -220,9 +220,14 @@ INLINE void load_sized(GLOBAL const u8 *at, u32 *samples, u32 count, u32 type)
         copy_words(samples, (const u32 *)at, count);
         return;
     }
-    IN_REGISTERS
-    for (size_t i = 0; i < count; i++)
-        samples[i] = load_bits(at + (i << size_shift_of(type)), type);
+    /* As in copy_words(), and GCC would widen bytes in halves of a vector. */
+    for (size_t nth = 0; nth < count / 8; nth++) {
+        eight_words words;
+        UNROLL
+        for (size_t i = 0; i < 8; i++)
+            words[i] = load_bits(at + ((8 * nth + i) << size_shift_of(type)), type);
+        ((eight_words *)samples)[nth] = words;
+    }
 #else
     if (count == 2 && type == SAMPLE_U32) {
         const words2 words = *(GLOBAL const words2 *)at;
