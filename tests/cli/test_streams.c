@@ -98,7 +98,9 @@ static void memory_is_flat_over_100000_frames(void **state)
 #ifdef PXL_SANITIZED
     skip();
 #endif
-    const char *line = "pixlane run test: test: --size 32x32 --stats -o null: --frames";
+    /* `auto` loads every driver, and how much of those is resident follows the page cache. */
+    const char *line = "pixlane run test: test: --device \"${PIXLANE_DEVICE:-cpu}\" --size 32x32 "
+                       "--stats -o null: --frames";
     const long few = succeeded(shell(text_of("%s 1000", line))).peak_kilobytes;
     const long many = succeeded(shell(text_of("%s 50000", line))).peak_kilobytes;
     assert_in_range(many, 1, few + 2000 + few / 50);
