@@ -222,7 +222,7 @@ INLINE void load_sized(GLOBAL const u8 *at, u32 *samples, u32 count, u32 type)
     }
     /* As in copy_words(), and GCC would widen bytes in halves of a vector. */
     for (size_t nth = 0; nth < count / 8; nth++) {
-        eight_words words;
+        eight_words words = {0};
         UNROLL
         for (size_t i = 0; i < 8; i++)
             words[i] = load_bits(at + ((8 * nth + i) << size_shift_of(type)), type);
