@@ -395,7 +395,9 @@ def as_image(data: ImageLike, channel_axis: ChannelAxis = ...) -> Image:
     if not isinstance(data, Image):
         parts, found = wrap_array(borrow(data), channel_axis)
         return image_of(parts, found.is_stack, found.channel_axis)
-    axis = data.channel_axis if channel_axis is ... else find_channel_axis(data.shape, channel_axis)
+    if channel_axis is ...:
+        return data
+    axis = find_channel_axis(data.shape, channel_axis)
     if axis == data.channel_axis:
         return data
     parts, found = wrap_array(borrow(data), axis, facts=_facts_of(data, axis))
