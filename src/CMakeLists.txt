@@ -1,7 +1,7 @@
 # Helpers with no state, which libpixlane-io and the command compile in too.
 add_library(pixlane-base STATIC base/platform_$<IF:$<BOOL:${WIN32}>,windows,posix>.c
-            base/latency.c base/processor.c base/shelf.c base/sized_struct.c base/text.c
-            base/zeros.c)
+            base/latency.c base/processor.c base/shelf.c base/sized_struct.c base/streaming.c
+            base/text.c base/zeros.c)
 target_include_directories(pixlane-base PUBLIC ${PROJECT_SOURCE_DIR}/include .)
 target_link_libraries(pixlane-base PUBLIC Threads::Threads ${CMAKE_DL_LIBS} m)
 

@@ -1,20 +1,18 @@
 #include "device/staging.h"
 
 #include "base/checked.h"
+#include "base/streaming.h"
 #include "device/backend.h"
 #include "device/cpu/pool.h"
 
 #include <stdlib.h>
-#include <string.h>
-
-#if PXL_BUILDS_AVX2
-#include <immintrin.h>
-#endif
 
 /* Each transfer costs the bus a few microseconds, so streams side by side fill whole chunks. A lone
  * frame goes in smaller pieces, so that more threads share it and the bus starts sooner. */
 #define CHUNK_BYTES (UINT64_C(4) << 20)
 #define LONE_PIECE_BYTES (UINT64_C(768) << 10)
+/* Such a piece stays in a core's cache while it is read. */
+#define READ_PIECE_BYTES (UINT64_C(512) << 10)
 #define CHUNK_PITCH (CHUNK_BYTES + 4096)
 #define MOST_THREADS 12
 #define CHUNKS_PER_THREAD 2
@@ -98,43 +96,6 @@ static pxl_status need_staging(pxl_device *device)
     return status;
 }
 
-#if PXL_BUILDS_AVX2
-/* A capture card's memory is often write-combined, where only streaming loads are fast. Streaming
- * stores spare reading a chunk in order to overwrite it. Both need alignment. */
-static PXL_TARGET_AVX2 void copy_streaming(uint8_t *to, const uint8_t *from, size_t size)
-{
-    size_t done = pxl_min(size, -(uintptr_t)from % PXL_CACHE_LINE);
-    memcpy(to, from, done);
-    const bool is_aligned = (uintptr_t)(to + done) % sizeof(__m256i) == 0;
-    for (; done + PXL_CACHE_LINE <= size; done += PXL_CACHE_LINE) {
-        __m256i *line = (__m256i *)(to + done);
-        const __m256i low = _mm256_stream_load_si256((const __m256i *)(from + done));
-        const __m256i high = _mm256_stream_load_si256((const __m256i *)(from + done) + 1);
-        if (is_aligned) {
-            _mm256_stream_si256(line, low);
-            _mm256_stream_si256(line + 1, high);
-        } else {
-            _mm256_storeu_si256(line, low);
-            _mm256_storeu_si256(line + 1, high);
-        }
-    }
-    memcpy(to + done, from + done, size - done);
-    _mm_sfence();
-}
-#endif
-
-static void copy_row(uint8_t *to, const uint8_t *from, size_t size)
-{
-#if PXL_BUILDS_AVX2
-    if (pxl_has_avx2()) {
-        copy_streaming(to, from, size);
-        return;
-    }
-#endif
-    /* NOLINTNEXTLINE(clang-analyzer-core.NonNullParamChecker): both sides are on the host */
-    memcpy(to, from, size);
-}
-
 /* A piece is as many whole rows as fit a chunk, or a part of one row that does not. */
 typedef struct staged_copy {
     const pxl_copy *whole;
@@ -155,6 +116,11 @@ typedef struct piece {
     uint64_t host_pitch;
 } piece;
 
+static size_t next_turn(pxl_staging *staging)
+{
+    return atomic_fetch_add(&staging->next, 1) % staging->chunk_count;
+}
+
 static piece take_piece(const staged_copy *self, size_t index)
 {
     pxl_staging *staging = self->staging;
@@ -168,7 +134,7 @@ static piece take_piece(const staged_copy *self, size_t index)
     part.row_bytes = pxl_min(self->piece_bytes, part.row_bytes - first_byte);
     part.rows = pxl_min(self->piece_rows, part.rows - first_row);
 
-    const size_t turn = atomic_fetch_add(&staging->next, 1) % staging->chunk_count;
+    const size_t turn = next_turn(staging);
     piece taken = {part, &staging->chunks[turn], NULL, 0};
     pxl_buffer *side = part.to.host ? &taken.between.to : &taken.between.from;
     uint64_t *pitch = part.to.host ? &taken.between.to_pitch : &taken.between.from_pitch;
@@ -206,10 +172,18 @@ static void upload_piece(void *context, size_t index)
     pxl_mutex_lock(&part.own->lock);
     const pxl_status status = pxl_event_wait(&part.own->sent);
     for (uint64_t row = 0; row < copy->rows && status == PXL_OK; row++)
-        copy_row(copy->from.host + row * copy->row_bytes, part.host + row * part.host_pitch,
-                 copy->row_bytes);
+        pxl_copy_streaming(copy->from.host + row * copy->row_bytes,
+                           part.host + row * part.host_pitch, copy->row_bytes);
+    pxl_end_streaming();
     transfer(context, &part, status);
     pxl_mutex_unlock(&part.own->lock);
+}
+
+static pxl_status fetch(staged_copy *self, const piece *part)
+{
+    PXL_TRY(transfer(self, part, pxl_event_wait(&part->own->sent)));
+    const pxl_status status = pxl_event_wait(&part->own->sent);
+    return status == PXL_OK ? status : transfer(self, part, status);
 }
 
 static void download_piece(void *context, size_t index)
@@ -217,13 +191,20 @@ static void download_piece(void *context, size_t index)
     const piece part = take_piece(context, index);
     const pxl_copy *copy = &part.between;
     pxl_mutex_lock(&part.own->lock);
-    pxl_status status = transfer(context, &part, pxl_event_wait(&part.own->sent));
-    if (status == PXL_OK && (status = pxl_event_wait(&part.own->sent)) != PXL_OK)
-        transfer(context, &part, status);
+    const pxl_status status = fetch(context, &part);
     for (uint64_t row = 0; row < copy->rows && status == PXL_OK; row++)
-        copy_row(part.host + row * part.host_pitch, copy->to.host + row * copy->row_bytes,
-                 copy->row_bytes);
+        pxl_copy_streaming(part.host + row * part.host_pitch, copy->to.host + row * copy->row_bytes,
+                           copy->row_bytes);
+    pxl_end_streaming();
     pxl_mutex_unlock(&part.own->lock);
+}
+
+static pxl_status run_pieces(staged_copy *self, pxl_pool *threads, pxl_task *task)
+{
+    pxl_mutex_init(&self->lock);
+    pxl_pool_run(threads, task);
+    pxl_mutex_destroy(&self->lock);
+    return pxl_repeat_status(&self->failure);
 }
 
 pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy)
@@ -243,9 +224,50 @@ pxl_status pxl_copy_staged(pxl_queue *queue, const pxl_copy *copy)
     pxl_task task = {.run = copy->to.host ? download_piece : upload_piece,
                      .context = &self,
                      .count = self.pieces_across * pxl_divide_up(copy->rows, self.piece_rows)};
-    pxl_mutex_init(&self.lock);
-    pxl_pool_run(staging->threads, &task);
+    const pxl_status status = run_pieces(&self, staging->threads, &task);
     atomic_fetch_sub(&staging->copies, 1);
-    pxl_mutex_destroy(&self.lock);
-    return pxl_repeat_status(&self.failure);
+    return status;
+}
+
+typedef struct staged_reading {
+    staged_copy copy; /* with no staging where the device is the CPU */
+    const pxl_reading *reading;
+} staged_reading;
+
+static void read_piece(void *context, size_t index)
+{
+    staged_reading *self = context;
+    const pxl_reading *reading = self->reading;
+    pxl_staging *staging = self->copy.staging;
+    const uint64_t offset = index * self->copy.piece_bytes;
+    const uint64_t size = pxl_min(self->copy.piece_bytes, reading->from.size - offset);
+    const pxl_buffer from = pxl_buffer_slice(reading->from, offset, size);
+    const uint64_t first = offset / reading->item_bytes;
+    if (!staging) {
+        reading->read(reading->user, first, from.host, size / reading->item_bytes);
+        return;
+    }
+    const size_t turn = next_turn(staging);
+    const pxl_buffer to = pxl_buffer_slice(staging->ring, turn * CHUNK_PITCH, size);
+    const piece part = {{to, from, size, 1, size, size}, .own = &staging->chunks[turn]};
+    pxl_mutex_lock(&part.own->lock);
+    if (fetch(&self->copy, &part) == PXL_OK)
+        reading->read(reading->user, first, to.host, size / reading->item_bytes);
+    pxl_mutex_unlock(&part.own->lock);
+}
+
+pxl_status pxl_read_in_pieces(pxl_queue *queue, const pxl_reading *reading)
+{
+    pxl_pool *threads = pxl_device_pool(queue->device);
+    if (!threads)
+        PXL_TRY(need_staging(queue->device));
+    PXL_TRY(pxl_queue_finish(queue));
+    const uint64_t step = reading->item_step * reading->item_bytes;
+    staged_reading self = {{.staging = threads ? NULL : atomic_load(&queue->device->staging),
+                            .piece_bytes = pxl_round_up(READ_PIECE_BYTES, step),
+                            .queue = queue},
+                           reading};
+    pxl_task task = {read_piece, &self,
+                     .count = pxl_divide_up(reading->from.size, self.copy.piece_bytes)};
+    return run_pieces(&self.copy, threads ? threads : self.copy.staging->threads, &task);
 }

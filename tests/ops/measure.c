@@ -89,6 +89,34 @@ TEST(threads_fill_every_row_of_a_long_table)
     volume_free(&labels);
 }
 
+/* Ids without gaps go from the device to their rows in pieces. The others start that way, or must
+ * not: a gap in the last piece, and signed ids whose order as words is not their own. */
+TEST(a_long_list_of_labels_is_the_same_in_pieces)
+{
+    static const struct {
+        pxl_sample_type type;
+        double first;
+        size_t gap_before;
+    } cases[] = {{PXL_SAMPLE_U32, 1, 0},          {PXL_SAMPLE_U32, 4e9, 19990},
+                 {PXL_SAMPLE_I32, 7, 0},          {PXL_SAMPLE_I16, -20001, 0},
+                 {PXL_SAMPLE_U32, 0x1p31 - 9, 0}, {PXL_SAMPLE_I32, 0x1p31 - 9, 0}};
+    for (size_t i = 0; i < PXL_COUNT(cases); i++) {
+        volume labels = volume_make(GRAY_VOLUME(cases[i].type, 1000, 600, 1), VOLUME_ZEROS, 0);
+        volume other = volume_make(GRAY_VOLUME(all_types[i], 1000, 600, 1), VOLUME_NOISE, i);
+        for (size_t at = 0; at < labels.samples; at++) {
+            const size_t nth = at / 30;
+            const bool is_past_gap = cases[i].gap_before && nth >= cases[i].gap_before;
+            const double id = cases[i].first + (double)(nth + is_past_gap);
+            const bool wraps = cases[i].type == PXL_SAMPLE_I32 && id > INT32_MAX;
+            volume_set(&labels, at, wraps ? id - 0x1p32 : id);
+        }
+        assert_same_at_any_limit("measure:intensity=other", &labels, &other);
+        assert_same_at_any_limit(i % 2 ? "paint:centroid_x" : "remove-edge-labels", &labels, NULL);
+        volume_free(&labels);
+        volume_free(&other);
+    }
+}
+
 /* With the most runs, and with the longest. */
 TEST(the_largest_terms_do_not_overflow_a_block)
 {
@@ -182,6 +210,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(a_label_in_every_pixel_agrees),
         cmocka_unit_test(one_long_row_is_cut_into_parts),
         cmocka_unit_test(threads_fill_every_row_of_a_long_table),
+        cmocka_unit_test(a_long_list_of_labels_is_the_same_in_pieces),
         cmocka_unit_test(the_largest_terms_do_not_overflow_a_block),
         cmocka_unit_test(an_object_may_have_more_than_2_to_the_32_pixels),
         cmocka_unit_test(an_empty_image_stays_empty),

@@ -5,12 +5,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define ROWS_PER_SHARE 16384
 #define PAGE_BYTES 4096
 
 typedef struct taker {
     pxl_survey *survey;
     pxl_census *census;
+    pxl_census_offer *offer;
     /* A hash table of each key's latest record, counting from 1. A lone part needs none. */
     size_t *places;
     unsigned place_bits;
@@ -36,20 +36,15 @@ size_t pxl_record_bytes(unsigned gathers)
                                   : offsetof(label_record, inverted_low);
 }
 
-unsigned pxl_sum_count(unsigned gathers)
-{
-    return gathers & GATHER_WIDE ? SUM_COUNT : gathers & GATHER_SUMS ? SUM_SQUARES_HIGH : 0;
-}
-
 static label_record *record_at(const pxl_census *census, size_t index)
 {
     return (label_record *)(census->records + index * census->record_bytes);
 }
 
-static void share_out(const pxl_census *census, size_t rows,
-                      void (*run)(void *context, size_t share), void *context)
+void pxl_share_rows(const pxl_census *census, size_t rows, void (*run)(void *context, size_t share),
+                    void *context)
 {
-    pxl_task task = {run, context, .count = pxl_divide_up(rows, ROWS_PER_SHARE)};
+    pxl_task task = {run, context, .count = pxl_divide_up(rows, PXL_ROWS_PER_SHARE)};
     if (task.count > 1 && census->threads) {
         pxl_pool_run(census->threads, &task);
         return;
@@ -108,7 +103,7 @@ static pxl_status prepare_places(taker *self, size_t more)
 static void touch_records(void *context, size_t share)
 {
     const pxl_census *census = context;
-    const size_t share_bytes = ROWS_PER_SHARE * census->record_bytes;
+    const size_t share_bytes = PXL_ROWS_PER_SHARE * census->record_bytes;
     for (size_t at = share * share_bytes; at < pxl_min((share + 1) * share_bytes, census->capacity);
          at += PAGE_BYTES)
         census->records[at] = 0;
@@ -131,7 +126,7 @@ static pxl_status make_room(pxl_census *census, size_t more)
     census->records = records;
     census->capacity = used + needed;
     if (!used && is_new)
-        share_out(census, more, touch_records, census);
+        pxl_share_rows(census, more, touch_records, census);
     return PXL_OK;
 }
 
@@ -144,9 +139,9 @@ typedef struct order_check {
 static void check_share(void *context, size_t share)
 {
     order_check *self = context;
-    const size_t first = share * ROWS_PER_SHARE;
+    const size_t first = share * PXL_ROWS_PER_SHARE;
     uint32_t before = first > 0 ? record_at(self->census, first - 1)->id : 0;
-    for (size_t i = first; i < pxl_min(first + ROWS_PER_SHARE, self->rows); i++) {
+    for (size_t i = first; i < pxl_min(first + PXL_ROWS_PER_SHARE, self->rows); i++) {
         if (record_at(self->census, i)->id <= before) {
             atomic_store(&self->is_broken, true);
             return;
@@ -159,7 +154,7 @@ static void check_share(void *context, size_t share)
 static bool are_in_order(const pxl_census *census, size_t rows)
 {
     order_check check = {census, rows, false};
-    share_out(census, rows, check_share, &check);
+    pxl_share_rows(census, rows, check_share, &check);
     return !atomic_load(&check.is_broken);
 }
 
@@ -194,6 +189,15 @@ static pxl_status take_records(taker *self, pxl_buffer records, size_t rows)
     return PXL_OK;
 }
 
+static bool is_whole_and_in_order(const taker *self, const pxl_part *part)
+{
+    const pxl_shape *shape = &self->survey->stage->inputs[0]->shape;
+    const uint32_t first = part->params.first_id;
+    const uint32_t signs_differ = (first ^ (first + part->rows - 1)) & pxl_key_flip(shape->type);
+    return pxl_box_pixels(part->box) == pxl_box_pixels(pxl_whole_box(shape)) &&
+           !part->params.slot_count && !signs_differ;
+}
+
 static pxl_status tally_part(void *user, pxl_part *part)
 {
     taker *self = user;
@@ -213,7 +217,10 @@ static pxl_status tally_part(void *user, pxl_part *part)
     part->launch.group_bytes = sizeof(uint32_t) * BLOCK_SLOTS * BLOCK_FIELDS(gathers);
     PXL_TRY(pxl_queue_clear(part->work->queue, records));
     PXL_TRY(pxl_part_launch(part, kernel_for(gathers)));
-    return take_records(self, records, part->rows);
+    pxl_census_offer *offer = self->offer;
+    if (offer && is_whole_and_in_order(self, part))
+        PXL_TRY(offer->take(offer->user, self->survey->queue, records, &offer->is_taken));
+    return offer && offer->is_taken ? PXL_OK : take_records(self, records, part->rows);
 }
 
 static int compare_keys(const void *a, const void *b)
@@ -224,12 +231,12 @@ static int compare_keys(const void *a, const void *b)
 }
 
 static pxl_status gather(pxl_survey *survey, unsigned gathers, const pxl_answers *peaks,
-                         pxl_census *census)
+                         pxl_census_offer *offer, pxl_census *census)
 {
     *census =
         (pxl_census){gathers, .record_bytes = pxl_record_bytes(gathers),
                      .shelf = pxl_survey_shelf(survey), .threads = pxl_survey_threads(survey)};
-    taker self = {.survey = survey, .census = census};
+    taker self = {.survey = survey, .census = census, .offer = offer};
     const pxl_part_walk walk = {gathers & (GATHER_SUMS | GATHER_PEAK) ? survey->inputs[1] : NULL,
                                 peaks, census->record_bytes, tally_part, &self};
     const pxl_status status = pxl_walk_parts(survey, &walk);
@@ -243,7 +250,7 @@ pxl_status pxl_find_peaks(pxl_survey *survey, pxl_answers *peaks)
 {
     pxl_census census;
     *peaks = (pxl_answers){0};
-    pxl_status status = gather(survey, GATHER_PEAK, NULL, &census);
+    pxl_status status = gather(survey, GATHER_PEAK, NULL, NULL, &census);
     if (status == PXL_OK)
         status = pxl_answers_create(census.record_count, peaks);
     for (size_t i = 0; status == PXL_OK && i < peaks->count; i++) {
@@ -256,20 +263,21 @@ pxl_status pxl_find_peaks(pxl_survey *survey, pxl_answers *peaks)
 
 pxl_status pxl_take_float_census(pxl_survey *survey, const pxl_answers *peaks, pxl_census *census)
 {
-    return gather(survey, TALLY_FLOATS, peaks, census);
+    return gather(survey, TALLY_FLOATS, peaks, NULL, census);
 }
 
-pxl_status pxl_take_census(pxl_survey *survey, unsigned gathers, pxl_census *census)
+pxl_status pxl_take_census(pxl_survey *survey, unsigned gathers, pxl_census_offer *offer,
+                           pxl_census *census)
 {
     if (gathers & GATHER_SUMS)
         gathers = pxl_tally_for(survey->stage->inputs[1]->shape.type);
     if (gathers != TALLY_FLOATS)
-        return gather(survey, gathers, NULL, census);
+        return gather(survey, gathers, NULL, offer, census);
     pxl_answers peaks;
     *census = (pxl_census){0};
     pxl_status status = pxl_find_peaks(survey, &peaks);
     if (status == PXL_OK)
-        status = pxl_take_float_census(survey, &peaks, census);
+        status = gather(survey, gathers, &peaks, offer, census);
     pxl_answers_clear(&peaks);
     return status;
 }
@@ -278,61 +286,4 @@ void pxl_census_clear(pxl_census *census)
 {
     pxl_shelf_put(census->shelf, PXL_FOR_RECORDS, census->records);
     *census = (pxl_census){0};
-}
-
-static void add_record(pxl_object *object, const label_record *record, unsigned gathers)
-{
-    object->area += record->amount;
-    for (unsigned axis = 0; axis < 3 && gathers & GATHER_SHAPE; axis++) {
-        object->low[axis] = pxl_min(object->low[axis], ~record->inverted_low[axis]);
-        object->high[axis] = pxl_max(object->high[axis], record->high[axis]);
-        object->coordinate_sums[axis] += record->coordinate_sums[axis];
-    }
-    if (gathers & GATHER_SUMS) {
-        object->least = pxl_min(object->least, ~record->inverted_least);
-        object->most = pxl_max(object->most, record->most);
-    }
-    for (unsigned i = 0; i < pxl_sum_count(gathers); i++)
-        object->sums[i] += record->sums[i];
-}
-
-/* Moves `*record` on to the next label's. */
-static void next_object(const pxl_census *census, size_t *record, pxl_object *object)
-{
-    *object = (pxl_object){record_at(census, *record)->id,
-                           .low = {UINT32_MAX, UINT32_MAX, UINT32_MAX}, .least = UINT32_MAX};
-    for (; *record < census->record_count && record_at(census, *record)->id == object->key;
-         ++*record)
-        add_record(object, record_at(census, *record), census->gathers);
-}
-
-typedef struct object_tour {
-    const pxl_census *census;
-    pxl_object_fn visit;
-    void *user;
-} object_tour;
-
-static void visit_rows(const object_tour *tour, size_t first, size_t end)
-{
-    for (size_t row = first, record = first; row < end; row++) {
-        pxl_object object;
-        next_object(tour->census, &record, &object);
-        tour->visit(tour->user, row, &object);
-    }
-}
-
-static void visit_share(void *context, size_t share)
-{
-    const object_tour *tour = context;
-    visit_rows(tour, share * ROWS_PER_SHARE,
-               pxl_min((share + 1) * ROWS_PER_SHARE, tour->census->label_count));
-}
-
-void pxl_for_each_object(const pxl_census *census, pxl_object_fn visit, void *user)
-{
-    object_tour tour = {census, visit, user};
-    if (census->record_count == census->label_count)
-        share_out(census, census->label_count, visit_share, &tour);
-    else
-        visit_rows(&tour, 0, census->label_count);
 }

@@ -4,7 +4,7 @@
 
 #include "ops/measure/parts.h"
 
-__extension__ typedef unsigned __int128 pxl_wide_sum;
+#define PXL_ROWS_PER_SHARE 16384
 
 /* The records are in the order of their keys, which stand in place of the ids. A label has several
  * only if it has 2^32 pixels. */
@@ -19,21 +19,18 @@ typedef struct pxl_census {
     pxl_pool *threads;
 } pxl_census;
 
-/* A label's records added up. What was not gathered is undefined. */
-typedef struct pxl_object {
-    uint32_t key;
-    uint64_t area;
-    uint32_t low[3];
-    uint32_t high[3];
-    uint32_t least;
-    uint32_t most;
-    pxl_wide_sum coordinate_sums[3];
-    pxl_wide_sum sums[SUM_COUNT];
-} pxl_object;
+/* Where one part holds all records, in the order of their keys but perhaps with gaps and still with
+ * ids, `take` is offered them on the device. If it takes them, the census stays empty. */
+typedef struct pxl_census_offer {
+    pxl_status (*take)(void *user, pxl_queue *queue, pxl_buffer records, bool *is_taken);
+    void *user;
+    bool is_taken;
+} pxl_census_offer;
 
 /* Gathers GATHER_AREA, TALLY_SHAPES or, whatever the type of the survey's second input,
- * TALLY_NARROW. Clear the census even after a failure. */
-pxl_status pxl_take_census(pxl_survey *survey, unsigned gathers, pxl_census *census);
+ * TALLY_NARROW. `offer` may be null. Clear the census even after a failure. */
+pxl_status pxl_take_census(pxl_survey *survey, unsigned gathers, pxl_census_offer *offer,
+                           pxl_census *census);
 void pxl_census_clear(pxl_census *census);
 
 /* The two halves of a census of floats. They are summed in fixed point, for which each label's
@@ -50,13 +47,17 @@ static inline unsigned pxl_tally_for(pxl_sample_type type)
 }
 
 size_t pxl_record_bytes(unsigned gathers);
-unsigned pxl_sum_count(unsigned gathers);
+
+static inline unsigned pxl_sum_count(unsigned gathers)
+{
+    return gathers & GATHER_WIDE ? SUM_COUNT : gathers & GATHER_SUMS ? SUM_SQUARES_HIGH : 0;
+}
 
 /* False, with nothing changed, if they would overflow. */
 bool pxl_merge_records(label_record *into, const label_record *more, unsigned gathers);
 
-/* Calls `visit` with each label and its row, from several threads if there are many. */
-typedef void (*pxl_object_fn)(void *user, size_t row, const pxl_object *object);
-void pxl_for_each_object(const pxl_census *census, pxl_object_fn visit, void *user);
+/* Calls `run` for each share of the rows, on the census's threads. */
+void pxl_share_rows(const pxl_census *census, size_t rows, void (*run)(void *context, size_t share),
+                    void *context);
 
 #endif

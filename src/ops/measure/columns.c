@@ -50,21 +50,22 @@ static double deviation_of(const pxl_object *object)
     return sqrt((spread - real_of(excess) * real_of(excess) / area) / area);
 }
 
-static void measure_integers(const pxl_columns *columns, const pxl_object *object, pxl_cell *cells)
+static void measure_integers(const pxl_columns *columns, const pxl_object *object, pxl_rows *rows,
+                             size_t row)
 {
     const pxl_sample_type type = columns->intensity_type;
     const int64_t lowest = type == PXL_SAMPLE_I16   ? INT16_MIN
                            : type == PXL_SAMPLE_I32 ? INT32_MIN
                                                     : 0;
     const signed_sum sum = (signed_sum)object->sums[SUM_TERMS] + (signed_sum)lowest * object->area;
-    cells[COLUMN_MEAN].real = real_of(sum) / (double)object->area;
-    cells[COLUMN_LEAST].integer = lowest + object->least;
-    cells[COLUMN_MOST].integer = lowest + object->most;
+    rows->cells[COLUMN_MEAN][row].real = real_of(sum) / (double)object->area;
+    rows->cells[COLUMN_LEAST][row].integer = lowest + object->least;
+    rows->cells[COLUMN_MOST][row].integer = lowest + object->most;
     if (columns->is_integer[COLUMN_SUM])
-        cells[COLUMN_SUM].integer = (int64_t)sum;
+        rows->cells[COLUMN_SUM][row].integer = (int64_t)sum;
     else
-        cells[COLUMN_SUM].real = real_of(sum);
-    cells[COLUMN_DEVIATION].real = deviation_of(object);
+        rows->cells[COLUMN_SUM][row].real = real_of(sum);
+    rows->cells[COLUMN_DEVIATION][row].real = deviation_of(object);
 }
 
 static uint32_t bits_of_key(uint32_t key)
@@ -92,41 +93,51 @@ static double float_of(uint32_t bits)
     return bits & TOP_BIT ? -size : size;
 }
 
-static void measure_floats(const pxl_object *object, pxl_cell *cells)
+static void measure_floats(const pxl_object *object, pxl_rows *rows, size_t row)
 {
     const uint32_t least_bits = bits_of_key(object->least);
     const uint32_t most_bits = bits_of_key(object->most);
     const double most = float_of(most_bits);
     const double least = isnan(most) ? NAN : float_of(least_bits);
-    cells[COLUMN_LEAST].real = least;
-    cells[COLUMN_MOST].real = most;
+    rows->cells[COLUMN_LEAST][row].real = least;
+    rows->cells[COLUMN_MOST][row].real = most;
     if (!isfinite(least) || !isfinite(most)) {
-        cells[COLUMN_MEAN].real = cells[COLUMN_SUM].real = isnan(least + most) ? NAN : least + most;
-        cells[COLUMN_DEVIATION].real = NAN;
+        rows->cells[COLUMN_MEAN][row].real = rows->cells[COLUMN_SUM][row].real =
+            isnan(least + most) ? NAN : least + most;
+        rows->cells[COLUMN_DEVIATION][row].real = NAN;
         return;
     }
     const int peak = (int)pxl_peak_between(object->least, object->most);
     const double unit = ldexp(1, peak - FLOAT_UNIT_BIAS);
     const pxl_wide_sum lifted = (object->sums[SUM_TERMS] << 32) + object->sums[SUM_FRACTIONS];
     const double sum = real_of((signed_sum)lifted - ((signed_sum)object->area << 63)) * unit;
-    cells[COLUMN_SUM].real = sum;
-    cells[COLUMN_MEAN].real = sum / (double)object->area;
-    cells[COLUMN_DEVIATION].real = deviation_of(object) * unit * 0x1p32;
+    rows->cells[COLUMN_SUM][row].real = sum;
+    rows->cells[COLUMN_MEAN][row].real = sum / (double)object->area;
+    rows->cells[COLUMN_DEVIATION][row].real = deviation_of(object) * unit * 0x1p32;
 }
 
-void pxl_measure_object(const pxl_columns *columns, const pxl_object *object,
-                        pxl_cell cells[COLUMN_COUNT])
+static void measure_shape(const pxl_columns *columns, const pxl_object *object, pxl_rows *rows,
+                          size_t row)
 {
-    cells[COLUMN_LABEL].integer = (int64_t)object->key - pxl_key_flip(columns->label_type);
-    cells[COLUMN_AREA].integer = (int64_t)object->area;
+    rows->cells[COLUMN_LABEL][row].integer =
+        (int64_t)object->key - pxl_key_flip(columns->label_type);
+    rows->cells[COLUMN_AREA][row].integer = (int64_t)object->area;
     for (unsigned axis = 0; axis < 3; axis++) {
-        cells[COLUMN_CENTROID + axis].real =
+        rows->cells[COLUMN_CENTROID + axis][row].real =
             real_of((signed_sum)object->coordinate_sums[axis]) / (double)object->area;
-        cells[COLUMN_LOW + axis].integer = object->low[axis];
-        cells[COLUMN_HIGH + axis].integer = object->high[axis];
+        rows->cells[COLUMN_LOW + axis][row].integer = object->low[axis];
+        rows->cells[COLUMN_HIGH + axis][row].integer = object->high[axis];
     }
-    if (columns->intensity_type == PXL_SAMPLE_F32)
-        measure_floats(object, cells);
-    else if (columns->intensity_type)
-        measure_integers(columns, object, cells);
+}
+
+void pxl_measure_objects(const pxl_columns *columns, const pxl_object *objects, size_t count,
+                         pxl_rows *rows)
+{
+    for (size_t row = 0; row < count; row++) {
+        measure_shape(columns, &objects[row], rows, row);
+        if (columns->intensity_type == PXL_SAMPLE_F32)
+            measure_floats(&objects[row], rows, row);
+        else if (columns->intensity_type)
+            measure_integers(columns, &objects[row], rows, row);
+    }
 }

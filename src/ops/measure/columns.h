@@ -2,7 +2,7 @@
 #ifndef PXL_OPS_MEASURE_COLUMNS_H
 #define PXL_OPS_MEASURE_COLUMNS_H
 
-#include "ops/measure/census.h"
+#include "ops/measure/objects.h"
 
 enum pxl_measurement {
     COLUMN_LABEL,
@@ -42,7 +42,11 @@ void pxl_column_name(unsigned column, char name[32]);
 /* The largest exponent among floats, from the keys of the least and the greatest. */
 uint32_t pxl_peak_between(uint32_t least, uint32_t most);
 
-void pxl_measure_object(const pxl_columns *columns, const pxl_object *object,
-                        pxl_cell cells[COLUMN_COUNT]);
+typedef struct pxl_rows {
+    _Alignas(PXL_CACHE_LINE) pxl_cell cells[COLUMN_COUNT][PXL_OBJECTS_PER_VISIT];
+} pxl_rows;
+
+void pxl_measure_objects(const pxl_columns *columns, const pxl_object *objects, size_t count,
+                         pxl_rows *rows);
 
 #endif

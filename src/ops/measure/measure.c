@@ -1,6 +1,7 @@
 /* measure and paint: a census, written out as a table or as an image. */
 #include "ops/measure/measure.h"
 
+#include "base/streaming.h"
 #include "ops/measure/columns.h"
 
 #include <float.h>
@@ -9,9 +10,9 @@
 #define MOST_COVERINGS 16
 #define MOST_SAMPLED_ROWS 4096
 
-static pxl_status count_objects(pxl_survey *survey, pxl_census *census)
+static unsigned gathers_for(const pxl_survey *survey)
 {
-    return pxl_take_census(survey, survey->inputs[1] ? TALLY_NARROW : TALLY_SHAPES, census);
+    return survey->inputs[1] ? TALLY_NARROW : TALLY_SHAPES;
 }
 
 /* 0 where it is not known. */
@@ -28,38 +29,56 @@ static const pxl_shape *calibrated_shape(const pxl_stage *stage)
     return pixel_extent(labels) == 0 && stage->inputs[1] ? &stage->inputs[1]->shape : labels;
 }
 
-static pxl_status add_physical_column(pxl_table *table, const pxl_shape *shape,
-                                      const int64_t *areas)
+typedef struct sheet {
+    const pxl_shape *calibration;
+    pxl_columns columns;
+    pxl_shelf *shelf;
+    pxl_table **table;
+    int64_t *integers[COLUMN_COUNT]; /* a column is one of these two */
+    double *reals[COLUMN_COUNT];
+    double *physical_sizes; /* may be null */
+} sheet;
+
+static pxl_status begin_table(void *user, size_t rows)
 {
-    const double extent = pixel_extent(shape);
-    double *values;
-    if (extent == 0)
+    sheet *self = user;
+    pxl_table_destroy(self->table);
+    PXL_TRY(pxl_table_create_unfilled(rows, self->columns.count + 1, self->shelf, self->table));
+    pxl_table *table = *self->table;
+    for (unsigned i = 0; i < self->columns.count; i++) {
+        char name[32];
+        pxl_column_name(i, name);
+        PXL_TRY(self->columns.is_integer[i]
+                    ? pxl_table_add_integers(table, name, &self->integers[i])
+                    : pxl_table_add_doubles(table, name, &self->reals[i]));
+    }
+    if (pixel_extent(self->calibration) == 0)
         return PXL_OK;
-    PXL_TRY(pxl_table_add_doubles(table, shape->size[2] > 1 ? "physical_volume" : "physical_area",
-                                  &values));
-    pxl_table_set_unit(table, shape->unit);
-    for (uint64_t row = 0; row < pxl_table_rows(table); row++)
-        values[row] = (double)areas[row] * extent;
+    const char *name = self->calibration->size[2] > 1 ? "physical_volume" : "physical_area";
+    PXL_TRY(pxl_table_add_doubles(table, name, &self->physical_sizes));
+    pxl_table_set_unit(table, self->calibration->unit);
     return PXL_OK;
 }
 
-typedef struct sheet {
-    pxl_columns columns;
-    int64_t *integers[COLUMN_COUNT]; /* a column is one of these two */
-    double *reals[COLUMN_COUNT];
-} sheet;
-
-static void fill_row(void *user, size_t row, const pxl_object *object)
+static void fill_rows(void *user, size_t first_row, const pxl_object *objects, size_t count)
 {
     const sheet *self = user;
-    pxl_cell cells[COLUMN_COUNT];
-    pxl_measure_object(&self->columns, object, cells);
+    pxl_rows rows;
+    pxl_measure_objects(&self->columns, objects, count, &rows);
     for (unsigned i = 0; i < self->columns.count; i++) {
-        if (self->integers[i])
-            self->integers[i][row] = cells[i].integer;
-        else
-            self->reals[i][row] = cells[i].real;
+        void *to = self->integers[i] ? (void *)(self->integers[i] + first_row)
+                                     : (void *)(self->reals[i] + first_row);
+        pxl_copy_streaming(to, rows.cells[i], count * sizeof(pxl_cell));
     }
+    const double extent = pixel_extent(self->calibration);
+    for (size_t i = 0; i < count && self->physical_sizes; i++)
+        self->physical_sizes[first_row + i] = (double)objects[i].area * extent;
+}
+
+static sheet sheet_for(const pxl_stage *stage, pxl_shelf *shelf, pxl_table **table)
+{
+    *table = NULL;
+    return (sheet){calibrated_shape(stage), pxl_columns_of(stage), shelf, .table = table};
 }
 
 static const int64_t *integers_of(const pxl_table *table, unsigned index)
@@ -90,29 +109,11 @@ static bool is_scattered(const pxl_table *table, const pxl_shape *shape)
     return covered > MOST_COVERINGS * (double)pxl_box_pixels(pxl_whole_box(shape));
 }
 
-void pxl_warn_if_mask(const pxl_survey *survey, const pxl_census *census, const char *step,
-                      bool *has_warned)
-{
-    const pxl_shape *shape = &survey->stage->inputs[0]->shape;
-    /* ImageJ and PNG hold a mask as 0 and 255. */
-    const bool is_like_one = shape->kind == PXL_KIND_INTENSITY && shape->type == PXL_SAMPLE_U8 &&
-                             census->label_count == 1 &&
-                             ((const label_record *)census->records)->id == UINT8_MAX;
-    if (*has_warned || (shape->kind != PXL_KIND_MASK && !is_like_one))
-        return;
-    *has_warned = true;
-    pxl_device_log(survey->queue->device, PXL_LOG_WARNING,
-                   "%s: the image is a mask, which counts as one object; to take each of its parts "
-                   "as one, put 'label' first",
-                   step);
-}
-
 /* Any integers can be labels, so these are only warnings; each is given once for a series. */
-static void warn_unless_labels(pxl_survey *survey, const pxl_census *census)
+static void warn_unless_labels(pxl_survey *survey)
 {
     const pxl_shape *shape = &survey->stage->inputs[0]->shape;
     bool *has_warned = survey->settings;
-    pxl_warn_if_mask(survey, census, "measure", has_warned);
     if (*has_warned || shape->kind == PXL_KIND_LABELS || !is_scattered(survey->table, shape))
         return;
     *has_warned = true;
@@ -124,29 +125,17 @@ static void warn_unless_labels(pxl_survey *survey, const pxl_census *census)
 
 pxl_status pxl_tabulate_census(const pxl_stage *stage, const pxl_census *census, pxl_table **table)
 {
-    sheet self = {.columns = pxl_columns_of(stage)};
-    PXL_TRY(pxl_table_create_unfilled(census->label_count, self.columns.count + 1, census->shelf,
-                                      table));
-    for (unsigned i = 0; i < self.columns.count; i++) {
-        char name[32];
-        pxl_column_name(i, name);
-        PXL_TRY(self.columns.is_integer[i] ? pxl_table_add_integers(*table, name, &self.integers[i])
-                                           : pxl_table_add_doubles(*table, name, &self.reals[i]));
-    }
-    pxl_for_each_object(census, fill_row, &self);
-    return add_physical_column(*table, calibrated_shape(stage), self.integers[COLUMN_AREA]);
+    sheet self = sheet_for(stage, census->shelf, table);
+    return pxl_visit_census(census, &(pxl_visitor){begin_table, fill_rows, &self});
 }
 
 static pxl_status survey_measure(pxl_survey *survey)
 {
-    pxl_census census;
-    pxl_status status = count_objects(survey, &census);
-    if (status == PXL_OK)
-        status = pxl_tabulate_census(survey->stage, &census, &survey->table);
-    if (status == PXL_OK)
-        warn_unless_labels(survey, &census);
-    pxl_census_clear(&census);
-    return status;
+    sheet self = sheet_for(survey->stage, pxl_survey_shelf(survey), &survey->table);
+    const pxl_visitor visitor = {begin_table, fill_rows, &self};
+    PXL_TRY(pxl_visit_objects(survey, gathers_for(survey), &visitor, "measure", survey->settings));
+    warn_unless_labels(survey);
+    return PXL_OK;
 }
 
 pxl_status pxl_build_measure(const pxl_step *step, const pxl_stage **result)
@@ -172,32 +161,36 @@ typedef struct palette {
     pxl_answers paints;
 } palette;
 
+static pxl_status begin_palette(void *user, size_t rows)
+{
+    palette *self = user;
+    pxl_answers_clear(&self->paints);
+    return pxl_answers_create(rows, &self->paints);
+}
+
 /* Whatever the thread's mode, what would be a denormal is 0. */
-static void mix_paint(void *user, size_t row, const pxl_object *object)
+static void mix_paints(void *user, size_t first_row, const pxl_object *objects, size_t count)
 {
     const palette *self = user;
-    pxl_cell cells[COLUMN_COUNT];
-    pxl_measure_object(&self->columns, object, cells);
-    const pxl_cell cell = cells[self->column];
-    const double value = self->columns.is_integer[self->column] ? (double)cell.integer : cell.real;
-    const float paint = fabs(value) < FLT_MIN ? 0 : (float)value;
-    self->paints.keys[row] = object->key;
-    memcpy(&self->paints.words[row], &paint, sizeof paint);
+    const bool is_integer = self->columns.is_integer[self->column];
+    pxl_rows rows;
+    pxl_measure_objects(&self->columns, objects, count, &rows);
+    for (size_t i = 0; i < count; i++) {
+        const pxl_cell cell = rows.cells[self->column][i];
+        const double value = is_integer ? (double)cell.integer : cell.real;
+        const float paint = fabs(value) < FLT_MIN ? 0 : (float)value;
+        self->paints.keys[first_row + i] = objects[i].key;
+        memcpy(&self->paints.words[first_row + i], &paint, sizeof paint);
+    }
 }
 
 static pxl_status survey_paint(pxl_survey *survey)
 {
-    pxl_census census;
     painting *settings = survey->settings;
     palette self = {pxl_columns_of(survey->stage), .column = settings->column};
-    pxl_status status = count_objects(survey, &census);
-    if (status == PXL_OK)
-        pxl_warn_if_mask(survey, &census, "paint", &settings->has_warned);
-    if (status == PXL_OK)
-        status = pxl_answers_create(census.label_count, &self.paints);
-    if (status == PXL_OK)
-        pxl_for_each_object(&census, mix_paint, &self);
-    pxl_census_clear(&census);
+    const pxl_visitor visitor = {begin_palette, mix_paints, &self};
+    pxl_status status =
+        pxl_visit_objects(survey, gathers_for(survey), &visitor, "paint", &settings->has_warned);
     if (status == PXL_OK)
         status = pxl_map_labels(survey, &self.paints);
     pxl_answers_clear(&self.paints);

@@ -2,15 +2,11 @@
 #ifndef PXL_OPS_MEASURE_MEASURE_H
 #define PXL_OPS_MEASURE_MEASURE_H
 
-#include "ops/measure/census.h"
+#include "ops/measure/objects.h"
 #include "ops/operation.h"
 
 /* Refuses an input that cannot be labels. */
 pxl_status pxl_check_labels(const pxl_step *step);
-
-/* Once for a series of images. */
-void pxl_warn_if_mask(const pxl_survey *survey, const pxl_census *census, const char *step,
-                      bool *has_warned);
 
 /* measure's table, for a stage with its inputs. Destroy the table even after a failure. */
 pxl_status pxl_tabulate_census(const pxl_stage *stage, const pxl_census *census, pxl_table **table);

@@ -1,8 +1,6 @@
 /* relabel, filter-labels and remove-edge-labels: a census decides each label's new number. */
 #include "ops/measure/measure.h"
 
-#include "ops/measure/census.h"
-
 #include <inttypes.h>
 
 typedef struct selection {
@@ -24,42 +22,40 @@ static bool is_kept(const selection *rule, const pxl_shape *shape, const pxl_obj
 
 typedef struct sieve {
     const pxl_survey *survey;
-    const pxl_answers *numbers;
+    pxl_answers numbers;
 } sieve;
 
-static void sift(void *user, size_t row, const pxl_object *object)
+static pxl_status begin_sifting(void *user, size_t rows)
 {
-    const sieve *self = user;
-    self->numbers->keys[row] = object->key;
-    self->numbers->words[row] =
-        is_kept(self->survey->settings, &self->survey->stage->shape, object);
+    sieve *self = user;
+    pxl_answers_clear(&self->numbers);
+    return pxl_answers_create(rows, &self->numbers);
 }
 
-static void number_labels(const pxl_survey *survey, const pxl_census *census, pxl_answers *numbers)
+static void sift(void *user, size_t first_row, const pxl_object *objects, size_t count)
 {
-    pxl_for_each_object(census, sift, &(sieve){survey, numbers});
-    uint32_t kept = 0;
-    for (size_t row = 0; row < numbers->count; row++)
-        numbers->words[row] = numbers->words[row] ? ++kept : 0;
+    const sieve *self = user;
+    for (size_t i = 0; i < count; i++) {
+        self->numbers.keys[first_row + i] = objects[i].key;
+        self->numbers.words[first_row + i] =
+            is_kept(self->survey->settings, &self->survey->stage->shape, &objects[i]);
+    }
 }
 
 static pxl_status survey_selection(pxl_survey *survey)
 {
     selection *rule = survey->settings;
-    pxl_census census;
-    pxl_answers numbers = {0};
-    pxl_status status =
-        pxl_take_census(survey, rule->edge_axes ? TALLY_SHAPES : GATHER_AREA, &census);
-    if (status == PXL_OK)
-        pxl_warn_if_mask(survey, &census, rule->step, &rule->has_warned);
-    if (status == PXL_OK)
-        status = pxl_answers_create(census.label_count, &numbers);
-    if (status == PXL_OK)
-        number_labels(survey, &census, &numbers);
-    pxl_census_clear(&census);
-    if (status == PXL_OK)
-        status = pxl_map_labels(survey, &numbers);
-    pxl_answers_clear(&numbers);
+    sieve self = {.survey = survey};
+    const pxl_visitor visitor = {begin_sifting, sift, &self};
+    pxl_status status = pxl_visit_objects(survey, rule->edge_axes ? TALLY_SHAPES : GATHER_AREA,
+                                          &visitor, rule->step, &rule->has_warned);
+    if (status == PXL_OK) {
+        uint32_t kept = 0;
+        for (size_t row = 0; row < self.numbers.count; row++)
+            self.numbers.words[row] = self.numbers.words[row] ? ++kept : 0;
+        status = pxl_map_labels(survey, &self.numbers);
+    }
+    pxl_answers_clear(&self.numbers);
     return status;
 }
 

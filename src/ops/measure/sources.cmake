@@ -6,6 +6,7 @@ target_sources(pixlane-objects PRIVATE
   ops/measure/family.c
   ops/measure/measure.c
   ops/measure/narrow.c
+  ops/measure/objects.c
   ops/measure/parts.c
   ops/measure/select.c
   ops/measure/sums.c)

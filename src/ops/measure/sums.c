@@ -155,7 +155,7 @@ static pxl_status take_census(pxl_survey *survey, pxl_answers *peaks, pxl_census
     const summing *self = survey->settings;
     const pxl_stage *intensity = survey->stage->inputs[1];
     if (!intensity || intensity->shape.type != PXL_SAMPLE_F32)
-        return pxl_take_census(survey, intensity ? TALLY_NARROW : TALLY_SHAPES, census);
+        return pxl_take_census(survey, intensity ? TALLY_NARROW : TALLY_SHAPES, NULL, census);
     PXL_TRY(pxl_find_peaks(survey, peaks));
     PXL_TRY(raise_peaks(self->part, peaks));
     return pxl_take_float_census(survey, peaks, census);
