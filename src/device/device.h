@@ -217,6 +217,10 @@ pxl_status pxl_queue_follow(pxl_queue *queue, void *stream);
 bool pxl_queue_is_idle(pxl_queue *queue);
 pxl_status pxl_queue_finish(pxl_queue *queue);
 
+/* Waits at least for a spinning event that was recorded on the queue. Where too many threads are
+ * spinning already, it sleeps until the queue has finished. */
+pxl_status pxl_queue_finish_until(pxl_queue *queue, const pxl_event *event);
+
 /* Waits for every queue of a CUDA device, and for the streams of other code. */
 pxl_status pxl_device_synchronize(pxl_device *device);
 

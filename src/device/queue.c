@@ -139,6 +139,16 @@ pxl_status pxl_queue_finish(pxl_queue *queue)
     return status;
 }
 
+pxl_status pxl_queue_finish_until(pxl_queue *queue, const pxl_event *event)
+{
+    pxl_device *device = queue->device;
+    const bool spins = atomic_fetch_sub(&device->spinners_left, 1) > 0 ||
+                       !device->limits.has_streams || pxl_event_has_happened(event);
+    const pxl_status status = spins ? pxl_event_wait(event) : PXL_OK;
+    atomic_fetch_add(&device->spinners_left, 1);
+    return spins ? status : pxl_queue_finish(queue);
+}
+
 pxl_status pxl_device_synchronize(pxl_device *device)
 {
     return ON_DEVICE(device, synchronize(device));

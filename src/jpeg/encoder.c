@@ -11,7 +11,7 @@
 
 /* Enough to overlap uploads, kernels and downloads, and to fill the GPU while one frame's tables
  * are built. */
-#define GPU_IN_FLIGHT 6
+#define GPU_IN_FLIGHT 10
 /* Below this much memory for each job, fewer jobs in flight are faster than more bands. */
 #define LEAST_USEFUL_JOB_MEMORY (64 << 20)
 /* Kept out of the jobs' shares, for the kernels' constants. */

@@ -24,7 +24,7 @@ typedef struct pxl_jpeg_context {
 typedef struct pxl_jpeg_engine {
     pxl_status (*start)(pxl_jpeg_job *job);
     /* May be null. Takes a started job as far as it can go without waiting for its download; unless
-     * `wait` is set, without waiting at all. False if that was nowhere. */
+     * `wait` is set, without waiting at all. False if it had to wait to go on. */
     bool (*advance)(pxl_jpeg_job *job, bool wait);
     /* Sets every frame's file. */
     pxl_status (*finish)(pxl_jpeg_job *job);

@@ -40,14 +40,10 @@ static pxl_status prepare_kernels(pxl_device *device, pxl_jpeg_kernels *kernels)
 
     const size_t size = sizeof(pxl_jpeg_constants);
     PXL_TRY(pxl_buffer_allocate(device, PXL_MEMORY_DEVICE, size, &kernels->constants));
-    pxl_queue queue;
-    PXL_TRY(pxl_queue_create(device, &queue));
-    pxl_status status = pxl_queue_copy(
-        &queue, kernels->constants, pxl_host_buffer((void *)pxl_jpeg_get_constants(), size), size);
-    if (status == PXL_OK)
-        status = pxl_queue_finish(&queue);
-    pxl_queue_destroy(&queue);
-    return status;
+    PXL_TRY(pxl_queue_create(device, &kernels->downloads));
+    PXL_TRY(pxl_queue_copy(&kernels->downloads, kernels->constants,
+                           pxl_host_buffer((void *)pxl_jpeg_get_constants(), size), size));
+    return pxl_queue_finish(&kernels->downloads);
 }
 
 pxl_status pxl_jpeg_kernels_load(pxl_jpeg_context *context)
@@ -65,8 +61,10 @@ pxl_status pxl_jpeg_kernels_load(pxl_jpeg_context *context)
 
 void pxl_jpeg_kernels_free(pxl_jpeg_context *context)
 {
-    if (context->kernels)
-        pxl_buffer_free(context->device, &context->kernels->constants);
+    if (!context->kernels)
+        return;
+    pxl_queue_destroy(&context->kernels->downloads);
+    pxl_buffer_free(context->device, &context->kernels->constants);
     free(context->kernels);
     context->kernels = NULL;
 }
@@ -77,6 +75,9 @@ static void release(pxl_jpeg_job *job)
     if (!state)
         return;
     pxl_queue_destroy(&state->queue);
+    if (state->downloaded.device)
+        pxl_queue_abandon(&job->context->kernels->downloads);
+    pxl_event_destroy(&state->downloaded);
     pxl_buffer *buffers[] = {&state->workspace, &state->tables, &state->staging, &state->results,
                              &state->output};
     for (size_t i = 0; i < PXL_COUNT(buffers); i++)
@@ -191,14 +192,22 @@ static pxl_status start_download(pxl_jpeg_job *job)
     if (state->written.memory == PXL_MEMORY_PINNED)
         return PXL_OK;
     const uint64_t size = report_of(state)->output_bytes;
-    return pxl_queue_copy(&state->queue, pxl_buffer_slice(state->output, state->output_used, size),
-                          state->written, size);
+    pxl_queue *downloads = &job->context->kernels->downloads;
+    pxl_status status = pxl_queue_copy(
+        downloads, pxl_buffer_slice(state->output, state->output_used, size), state->written, size);
+    if (status == PXL_OK)
+        status = pxl_queue_record(downloads, PXL_SPINNING, &state->downloaded);
+    if (status != PXL_OK)
+        pxl_queue_abandon(downloads);
+    return status;
 }
 
 static bool advance(pxl_jpeg_job *job, bool wait)
 {
     pxl_kernel_job *state = job->kernel_job;
     if (state->is_downloading || state->failure.status != PXL_OK)
+        return true;
+    if (!wait && state->written.memory == PXL_MEMORY_PINNED)
         return true;
     if (!wait && !pxl_queue_is_idle(&state->queue))
         return false;
@@ -250,7 +259,7 @@ static pxl_status finish_passes(pxl_jpeg_job *job)
         advance(job, true);
         PXL_TRY(pxl_repeat_status(&state->failure));
         if (state->written.memory != PXL_MEMORY_PINNED)
-            PXL_TRY(pxl_queue_finish(&state->queue));
+            PXL_TRY(pxl_queue_finish_until(&job->context->kernels->downloads, &state->downloaded));
         const bool has_coded = state->steps & PXL_JPEG_CODE;
         if (has_coded)
             collect_files(job);
@@ -274,6 +283,8 @@ static pxl_status finish(pxl_jpeg_job *job)
     const pxl_status status = finish_passes(job);
     if (status != PXL_OK) {
         pxl_queue_abandon(&state->queue);
+        pxl_queue_abandon(&job->context->kernels->downloads);
+        pxl_event_destroy(&state->downloaded);
         return status;
     }
     for (size_t i = 0; i < job->frame_count; i++)

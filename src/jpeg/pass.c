@@ -9,6 +9,8 @@
  * 13 bytes; the slot's figure is higher since it must hold the busiest segment. */
 #define USUAL_OUTPUT_BYTES 24
 #define USUAL_SLOT_BYTES 64
+/* For each compute unit. */
+#define SMALL_PASS_GROUPS 3
 
 typedef struct workspace {
     pxl_buffer sources; /* and the staged planes after them */
@@ -78,10 +80,14 @@ static void choose_room(const pxl_jpeg_job *job, jpeg_pack_params *pack)
 }
 
 /* Writing straight to the host saves a round trip, but holds the GPU for as long as the bus takes.
- * So it is for a frame that is awaited, and streams leave the download to the copy engine. */
+ * So it is for a frame that is awaited, and for a pass so small that the host's calls for a
+ * download would take longer. Other streams leave the download to the copy engine. */
 static bool writes_to_host(const pxl_jpeg_job *job)
 {
-    return job->is_awaited && job->context->device->limits.kernels_reach_pinned;
+    const pxl_device *device = job->context->device;
+    const bool is_small =
+        job->kernel_job->pass.group_count <= SMALL_PASS_GROUPS * device->info.compute_units;
+    return (job->is_awaited || is_small) && device->limits.kernels_reach_pinned;
 }
 
 /* plan.c has allowed for all that is asked for here. */

@@ -13,6 +13,9 @@ struct pxl_jpeg_kernels {
     uint32_t code_lanes;
     uint32_t pack_lanes;
     pxl_buffer constants;
+    /* On their jobs' own queues, downloads would share the bus and end together. Then the next jobs
+     * would start together too, with the bus idle meanwhile. */
+    pxl_queue downloads;
     /* The most that any pass has needed. Passes get at least this, so a stream soon stops repeating
      * them, without every frame in flight reserving the worst case. */
     uint32_t slot_words_seen;
@@ -44,6 +47,7 @@ struct pxl_kernel_job {
     pxl_buffer written;    /* where the pass writes: in the workspace, or straight in `output` */
 
     bool is_downloading;
+    pxl_event downloaded;
     size_t *file_starts; /* in `output`, which may move */
     size_t file_capacity;
     pxl_kept_status failure; /* met while advancing, for when the job is received */

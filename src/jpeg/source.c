@@ -43,6 +43,22 @@ static void order_weights(const pxl_jpeg_frame *frame, jpeg_source *source)
     }
 }
 
+static u32 route_of(const pxl_jpeg_frame *frame, u32 layout)
+{
+    static const u32 to_420[JPEG_LAYOUT_INTERLEAVED_420_WIDE + 1] = {
+        [JPEG_LAYOUT_THREE_BYTES] = JPEG_ROUTE_THREE_BYTES_TO_420,
+        [JPEG_LAYOUT_FOUR_BYTES] = JPEG_ROUTE_FOUR_BYTES_TO_420,
+        [JPEG_LAYOUT_PLANAR_420] = JPEG_ROUTE_PLANAR_420,
+        [JPEG_LAYOUT_INTERLEAVED_420] = JPEG_ROUTE_INTERLEAVED_420};
+    const bool is_limited_rgb =
+        frame->format->model == PXL_MODEL_RGB && frame->image.range == PXL_RANGE_LIMITED;
+    if (!frame->has_chroma || !frame->shift_x || is_limited_rgb)
+        return JPEG_ROUTE_GENERAL;
+    if (frame->shift_y)
+        return to_420[layout];
+    return layout == JPEG_LAYOUT_PACKED_422 ? JPEG_ROUTE_PACKED_422 : JPEG_ROUTE_GENERAL;
+}
+
 void pxl_jpeg_describe_source(const pxl_jpeg_frame *frame, const pxl_jpeg_segments *segments,
                               jpeg_source *source)
 {
@@ -63,6 +79,7 @@ void pxl_jpeg_describe_source(const pxl_jpeg_frame *frame, const pxl_jpeg_segmen
     source->sample_shift = source->layout == JPEG_LAYOUT_PACKED_422
                                ? 8U * format->components[0].offset
                                : format->bit_shift;
+    source->route = route_of(frame, source->layout);
     if (source->layout != JPEG_LAYOUT_READY)
         order_weights(frame, source);
 }

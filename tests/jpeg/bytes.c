@@ -62,6 +62,27 @@ TEST(rows_of_1080_end_at_the_last_pixel)
     pxl_jpeg_encoder_destroy(&encoder);
 }
 
+/* Aligned tiles within the image take a loop of their own, and in one group with those at its
+ * edges. Extremes reach the ends of the sums that are not clamped. */
+TEST(aligned_rows_in_the_usual_formats)
+{
+    pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
+    for (uint32_t i = 0; i < 4 * ENCODER_FORMAT_COUNT; i++) {
+        picture made =
+            picture_make((picture_spec){i & 1 ? 64 : 96, 42, encoder_formats[i / 4],
+                                        .range = i & 2 ? PXL_RANGE_FULL : PXL_RANGE_LIMITED,
+                                        .content = i & 1 ? CONTENT_NOISE : CONTENT_EXTREMES,
+                                        .is_bottom_up = i % 3 == 0, .seed = i});
+        const pxl_jpeg_options *options = OPTIONS(.quality = 100);
+        pxl_bytes file;
+        picture_move_to(&made, target);
+        assert_ok(pxl_jpeg_encode(encoder, made.image, options, &file));
+        assert_file_is_right(file, &made, options);
+        picture_free(&made);
+    }
+    pxl_jpeg_encoder_destroy(&encoder);
+}
+
 TEST(odd_pitches_and_pointers_with_junk_in_the_padding)
 {
     pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
@@ -190,6 +211,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(one_pixel_with_optimised_tables_comes_first),
         cmocka_unit_test(every_small_size_in_every_format),
         cmocka_unit_test(rows_of_1080_end_at_the_last_pixel),
+        cmocka_unit_test(aligned_rows_in_the_usual_formats),
         cmocka_unit_test(odd_pitches_and_pointers_with_junk_in_the_padding),
         cmocka_unit_test(every_quality),
         cmocka_unit_test(restart_intervals_around_the_size_of_a_segment),

@@ -70,6 +70,16 @@ enum {
     JPEG_LAYOUT_INTERLEAVED_420_WIDE,
 };
 
+/* The usual pairs of a layout and the file's subsampling, which have loops of their own. */
+enum {
+    JPEG_ROUTE_GENERAL,
+    JPEG_ROUTE_THREE_BYTES_TO_420, /* these two only in the full range */
+    JPEG_ROUTE_FOUR_BYTES_TO_420,
+    JPEG_ROUTE_PACKED_422,
+    JPEG_ROUTE_PLANAR_420,
+    JPEG_ROUTE_INTERLEAVED_420,
+};
+
 /* Y, Cb and Cr are each (w0 * a + w1 * b + w2 * c + w3) >> 16, clamped to a byte. */
 typedef struct jpeg_color {
     i32 weights[3][4];
@@ -93,6 +103,8 @@ typedef struct jpeg_source {
     u32 run_segments;
     u32 first_segment; /* the first that this pass codes, and the group that codes it */
     u32 first_group;
+    u32 route;
+    u32 unused;
 } jpeg_source;
 
 typedef struct jpeg_code_params {

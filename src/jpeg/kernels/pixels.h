@@ -90,6 +90,12 @@ INLINE i32 sample_at(const u32 *words, u32 layout, u32 shift, u32 component, u32
                                                             : smaller(sample, 1023));
 }
 
+INLINE u32 third_bytes(const u32 *words)
+{
+    return pick_bytes(pick_bytes(words[0], words[1], 0x62), pick_bytes(words[2], words[3], 0x62),
+                      0x5410);
+}
+
 /* Four sums with 16 bits of fraction, as four bytes. */
 INLINE u32 pack_sums(const i32 *sums)
 {
@@ -97,15 +103,13 @@ INLINE u32 pack_sums(const i32 *sums)
     UNROLL
     for (u32 i = 0; i < 4; i++)
         bytes[i] = (u32)clamped(sums[i], 0, 0xffffff);
-    return pick_bytes(pick_bytes(bytes[0], bytes[1], 0x62), pick_bytes(bytes[2], bytes[3], 0x62),
-                      0x5410);
+    return third_bytes(bytes);
 }
 
-INLINE octet convert_component(SHARED const jpeg_source *source, const u32 *words, u32 layout,
+INLINE octet convert_component(const jpeg_color color, u32 shift, const u32 *words, u32 layout,
                                u32 component)
 {
-    SHARED const i32 *weights = source->color.weights[component];
-    const u32 shift = source->sample_shift;
+    const i32 *weights = color.weights[component];
     /* Shared chroma depends on no luma, and comes out at half the width. */
     const bool is_half = component > 0 && shares_columns(layout);
     i32 sums[8];
@@ -124,37 +128,50 @@ INLINE octet convert_component(SHARED const jpeg_source *source, const u32 *word
     return result;
 }
 
-INLINE strip read_strip_as(SHARED const jpeg_source *source, GLOBAL const u8 *arena, u32 layout,
-                           u32 x, u32 top, u32 bottom)
+/* The words of two rows. Chroma that they share is in the first alone. */
+typedef struct strip_words {
+    u32 rows[2][ROW_WORDS];
+} strip_words;
+
+INLINE strip convert_strip(const jpeg_color color, u32 shift, strip_words loaded, u32 layout)
 {
-    u32 words[2][ROW_WORDS];
     UNROLL
-    for (u32 plane = 0; plane < 3; plane++) {
-        load_plane(source, arena, layout, plane, x, top, words[0]);
-        if (plane == 0 || !shares_rows(layout))
-            load_plane(source, arena, layout, plane, x, bottom, words[1]);
-        else {
-            UNROLL
-            for (u32 i = 0; i < plane_words(layout, plane); i++)
-                words[1][4 * plane + i] = words[0][4 * plane + i];
-        }
+    for (u32 plane = 1; plane < 3; plane++) {
+        const u32 shared_words = shares_rows(layout) ? plane_words(layout, plane) : 0;
+        UNROLL
+        for (u32 i = 0; i < shared_words; i++)
+            loaded.rows[1][4 * plane + i] = loaded.rows[0][4 * plane + i];
     }
     strip pixels;
     UNROLL
     for (u32 row = 0; row < 2; row++) {
+        u32 *words = loaded.rows[row];
         if (layout == JPEG_LAYOUT_PACKED_422) {
             /* Turning each pair puts luma first in all four byte orders. */
             UNROLL
             for (u32 i = 0; i < 4; i++)
-                words[row][i] = funnel_right(words[row][i], words[row][i], source->sample_shift);
+                words[i] = funnel_right(words[i], words[i], shift);
         }
         const octet none = {0, 0};
         const bool is_gray = layout == JPEG_LAYOUT_GRAY;
-        pixels.y[row] = convert_component(source, words[row], layout, 0);
-        pixels.cb[row] = is_gray ? none : convert_component(source, words[row], layout, 1);
-        pixels.cr[row] = is_gray ? none : convert_component(source, words[row], layout, 2);
+        pixels.y[row] = convert_component(color, shift, words, layout, 0);
+        pixels.cb[row] = is_gray ? none : convert_component(color, shift, words, layout, 1);
+        pixels.cr[row] = is_gray ? none : convert_component(color, shift, words, layout, 2);
     }
     return pixels;
+}
+
+INLINE strip read_strip_as(SHARED const jpeg_source *source, GLOBAL const u8 *arena, u32 layout,
+                           u32 x, u32 top, u32 bottom)
+{
+    strip_words loaded = {{{0}}};
+    UNROLL
+    for (u32 plane = 0; plane < 3; plane++) {
+        load_plane(source, arena, layout, plane, x, top, loaded.rows[0]);
+        if (plane == 0 || !shares_rows(layout))
+            load_plane(source, arena, layout, plane, x, bottom, loaded.rows[1]);
+    }
+    return convert_strip(source->color, source->sample_shift, loaded, layout);
 }
 
 INLINE strip read_strip(SHARED const jpeg_source *source, GLOBAL const u8 *arena, u32 x, u32 top,
@@ -202,12 +219,12 @@ INLINE strip padded_strip(SHARED const jpeg_source *source, GLOBAL const u8 *are
     if (x + 7 > last_x) {
         const u32 last = last_x & 7;
         const u32 keep = x > last_x ? 0 : last;
-        const u32 halving = shares_columns(source->layout) ? 1 : 0;
+        const u32 shift = shares_columns(source->layout) ? 1 : 0;
         UNROLL
         for (u32 row = 0; row < 2; row++) {
             pixels.y[row] = repeat_last(pixels.y[row], keep, last);
-            pixels.cb[row] = repeat_last(pixels.cb[row], keep >> halving, last >> halving);
-            pixels.cr[row] = repeat_last(pixels.cr[row], keep >> halving, last >> halving);
+            pixels.cb[row] = repeat_last(pixels.cb[row], keep >> shift, last >> shift);
+            pixels.cr[row] = repeat_last(pixels.cr[row], keep >> shift, last >> shift);
         }
     }
     return pixels;
@@ -254,16 +271,29 @@ INLINE octet doubled(u32 samples)
     return result;
 }
 
-/* Stores a strip's chroma in its block's column. `pair` counts strips down the MCU, `side` across.
- */
-INLINE void store_chroma(SHARED jpeg_code_memory *memory, u32 column, u32 pair, u32 side, octet top,
-                         octet bottom)
+/* Where a lane's strips go. A tile is 8 pixels wide, and as high as an MCU. */
+typedef struct tile_columns {
+    u32 luma[2]; /* the upper block's and the lower one's */
+    u32 chroma[2];
+    u32 side; /* counts tiles across the MCU */
+} tile_columns;
+
+/* The file's subsampling, and whether the source's chroma has half the width already. */
+typedef struct halving {
+    bool across;
+    bool down;
+    bool is_half;
+} halving;
+
+/* Stores a strip's chroma in its block's column. `pair` counts strips down the MCU. */
+INLINE void store_chroma(SHARED jpeg_code_memory *memory, const halving how, u32 column, u32 pair,
+                         u32 side, octet top, octet bottom)
 {
-    const bool is_half = shares_columns(memory->source.layout);
-    if (memory->source.shift_y) {
+    const bool is_half = how.is_half;
+    if (how.down) {
         store_at(memory, column + (2 * pair + side) * JPEG_COLUMN_STEP,
                  is_half ? halve_down(top.low, bottom.low) : halve_both_ways(top, bottom));
-    } else if (memory->source.shift_x) {
+    } else if (how.across) {
         const u32 first = column + (4 * pair + side) * JPEG_COLUMN_STEP;
         store_at(memory, first, is_half ? top.low : halve_across(top));
         store_at(memory, first + 2 * JPEG_COLUMN_STEP, is_half ? bottom.low : halve_across(bottom));
@@ -271,6 +301,17 @@ INLINE void store_chroma(SHARED jpeg_code_memory *memory, u32 column, u32 pair, 
         store_rows(memory, column, pair, is_half ? doubled(top.low) : top,
                    is_half ? doubled(bottom.low) : bottom);
     }
+}
+
+INLINE void store_strip(SHARED jpeg_code_memory *memory, const tile_columns columns,
+                        const halving how, bool has_chroma, u32 pair, const strip pixels)
+{
+    store_rows(memory, pair < 4 ? columns.luma[0] : columns.luma[1], pair % 4, pixels.y[0],
+               pixels.y[1]);
+    if (!has_chroma)
+        return;
+    store_chroma(memory, how, columns.chroma[0], pair, columns.side, pixels.cb[0], pixels.cb[1]);
+    store_chroma(memory, how, columns.chroma[1], pair, columns.side, pixels.cr[0], pixels.cr[1]);
 }
 
 #endif

@@ -8,7 +8,7 @@
 #define PXL_JPEG_KERNELS_SEGMENT_H
 
 #include "jpeg/kernels/dct.h"
-#include "jpeg/kernels/pixels.h"
+#include "jpeg/kernels/routes.h"
 
 /* The DC of a block that only fills out an MCU. It repeats the DC before it. */
 #define DUMMY_DC 0x7fff
@@ -99,22 +99,22 @@ LONG_PHASE void gather_samples(SHARED jpeg_code_memory *memory, GLOBAL const u8 
     if (first_pair >= lanes_per_tile || !is_transformed(memory, mcu))
         return;
 
-    const u32 side = tile & source->shift_x;
     const words2 position = mcu_position(memory, mcu);
-    const u32 x = ((position.x << source->shift_x) + side) * 8;
-    const u32 y = (position.y << source->shift_y) * 8;
     const u32 cb_lane = (tiles << source->shift_y) + mcu;
+    const tile_columns columns = {
+        {column_of_lane(memory, tile), column_of_lane(memory, tiles + tile)},
+        {column_of_lane(memory, cb_lane), column_of_lane(memory, cb_lane + mcus)},
+        tile & source->shift_x};
+    const tile_strips own = {((position.x << source->shift_x) + columns.side) * 8,
+                             (position.y << source->shift_y) * 8, first_pair, lanes_per_tile};
+    if (follow_route(memory, arena, own, columns))
+        return;
     NO_UNROLL
     for (u32 pair = first_pair; pair < 4U << source->shift_y; pair += lanes_per_tile) {
-        const strip pixels = padded_strip(source, arena, x, y + 2 * pair);
-        store_rows(memory, column_of_lane(memory, pair / 4 * tiles + tile), pair % 4, pixels.y[0],
-                   pixels.y[1]);
-        if (!source->has_chroma)
-            continue;
-        store_chroma(memory, column_of_lane(memory, cb_lane), pair, side, pixels.cb[0],
-                     pixels.cb[1]);
-        store_chroma(memory, column_of_lane(memory, cb_lane + mcus), pair, side, pixels.cr[0],
-                     pixels.cr[1]);
+        const strip pixels = padded_strip(source, arena, own.x, own.y + 2 * pair);
+        const halving how = {source->shift_x != 0, source->shift_y != 0,
+                             shares_columns(source->layout)};
+        store_strip(memory, columns, how, source->has_chroma, pair, pixels);
     }
 }
 
