@@ -79,7 +79,7 @@ def agree(step: str, ours: Array, theirs: Array) -> bool:
 def race(step: str, picture: Array) -> tuple[float, float]:
     """pixlane's milliseconds, and those of OpenCV's quickest way or NaN."""
     case = Case(step, step, 0, "", picture.shape)
-    ours = with_pixlane.entry_for("cpu", case, picture, [step])
+    (ours,) = with_pixlane.entries_for("cpu", case, picture, [[step]])
     theirs = [entry_for(work, picture) for work in works_for(step, picture)]
     timed = functools.partial(time_entry, copies=copy_count(picture))
     turns = [[timed(entry) for entry in (ours, *theirs)] for _ in range(TURNS)]

@@ -52,16 +52,30 @@ def has_steps(case: Case) -> bool:
     return all(binding.has_operation(step.split(":")[0]) for step in steps_of(case))
 
 
-def entry_for(device: str, case: Case, picture: Array, steps: list[str]) -> Entry:
+def entries_for(
+    device: str, case: Case, picture: Array, chains: list[list[str]]
+) -> Iterator[Entry]:
+    """An entry for each chain of steps, on the same copies of the picture."""
     opened = binding.open_device(device)
+    inputs = [binding.wrap(picture)]
+    if not (case.on_host and all(chains)):
+        first = inputs[0].copy_to(opened)
+        inputs = [first] + [first.copy_to(opened) for _ in range(1, copy_count(picture))]
+    for steps in chains:
+        yield entry_for(opened, case, picture, steps, inputs)
+
+
+def entry_for(
+    opened: binding.Device,
+    case: Case,
+    picture: Array,
+    steps: list[str],
+    inputs: list[binding.Image],
+) -> Entry:
     pipeline = binding.Pipeline(opened, steps, picture.nbytes // case.parts if case.parts else 0)
     if case.operation == "measure" and steps:
         intensity = binding.wrap(make_picture("u16", case.shape, 0))
         pipeline.set_image("intensity", intensity if case.on_host else intensity.copy_to(opened))
-    inputs = [binding.wrap(picture)]
-    if not (case.on_host and steps):
-        first = inputs[0].copy_to(opened)
-        inputs = [first] + [first.copy_to(opened) for _ in range(1, copy_count(picture))]
     outputs = [binding.Image() for _ in inputs]
 
     def run(turn: int) -> None:
@@ -80,11 +94,11 @@ def entry_for(device: str, case: Case, picture: Array, steps: list[str]) -> Entr
 
 
 def with_pixlane(device: str, case: Case, picture: Array) -> Iterator[Entry]:
-    yield entry_for(device, case, picture, steps_of(case))
+    return entries_for(device, case, picture, [steps_of(case)])
 
 
 def with_a_copy(device: str, case: Case, picture: Array) -> Iterator[Entry]:
-    yield entry_for(device, case, picture, [])
+    return entries_for(device, case, picture, [[]])
 
 
 def is_right_without_a_peer(case: Case, picture: Array, result: Any, like: Any) -> bool:

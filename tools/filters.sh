@@ -26,6 +26,14 @@ race_opencv() {
     "$python" bench/opencv_race.py
 }
 
+# race_radii FILTER DEVICE
+race_radii() {
+    local python
+    [[ radii == *"$1"* ]] && python=$(python_with numpy) || return 0
+    echo
+    "$python" bench/radii.py "$2"
+}
+
 # race_big_stack FILTER DEVICE...
 race_big_stack() {
     local python
@@ -51,6 +59,7 @@ gpu_race_filters() {
     on_cpu=$!
     echo
     race_filters "$@" || status=1
+    race_radii "$1" "$2" || status=1
     wait "$on_cpu" || status=1
     echo
     cat "$log"

@@ -3,7 +3,9 @@
 BUNDLE=build/pixlane-bundle.tar.xz
 QUICK_TESTS='jpeg-(bytes|random|threads|kodak)|image-(cuda|upload)'
 KERNEL_TESTS='jpeg-(bytes|random|tables)|display|ops-'
-PART_SECONDS=280
+# A GPU's driver opens one context at a time, a few a second, and these open the most.
+FIRST_TESTS='cycles|test_flow|tiff_exchange|tutorial|cli-steps|serve-streams|large|dask_cluster'
+PART_SECONDS=${PIXLANE_PART_SECONDS:-400}
 SOAK_SECONDS=${PIXLANE_SOAK_SECONDS:-300}
 
 # The libraries that a host cannot be assumed to have.
@@ -32,6 +34,7 @@ dev_bundle() {
     (cd build && cp --parents tests/drivers/*/{*.so*,*.icd} "../$folder/build")
     # NVIDIA's libraries are found by a path that holds only in the build.
     LD_LIBRARY_PATH=$PWD/build/peers/nvidia/cu13/lib copy_libraries "$folder"
+    ! has cjpeg || install -D "$(command -v cjpeg)" "$folder/build/peer-commands/cjpeg"
     bundle_video "$folder"
     bundle_serve "$folder"
     bundle_filters "$folder"
@@ -76,22 +79,31 @@ add_row() {
     printf '%-10s %-18s %-38s %4d s\n' "$1" "$2" "$3" $((SECONDS - $4)) >>"$logs/table"
 }
 
+# run_program LOG [WRAPPER]... PROGRAM
+run_program() {
+    local log=$1 program=${*: -1} start=$SECONDS
+    timeout "$PART_SECONDS" "${@:2}" &>"$log" || {
+        # A checker can fail a program whose tests all passed.
+        echo "[ RUN      ] ${program##*/}(status-$?)" >>"$log"
+        tail -n 25 "$log"
+    }
+    echo "$((SECONDS - start)) s ${log#"$logs"/}" >>"$logs/times"
+}
+
 # run_programs LABEL DEVICE PATTERN FILTER [WRAPPER]...: test programs side by side, and their row.
 run_programs() {
     local label=$1 device=$2 pattern=$3 filter=$4 start=$SECONDS program runner counts log
     local folder=$logs/${label// /-}-$device
     shift 4
     mkdir -p "$folder"
-    for program in build/tests/test-* tests/{peers,python}/test_*.py; do
+    local programs=(build/tests/test-* tests/{peers,python}/test_*.py)
+    for program in $(printf '%s\n' "${programs[@]}" | grep -E "$FIRST_TESTS") \
+        $(printf '%s\n' "${programs[@]}" | grep -vE "$FIRST_TESTS"); do
         [[ $program =~ $pattern && $program =~ $filter ]] || continue
         [[ $program == *.py ]] && runner=(tests/peers/run.sh) || runner=("$@")
         log=$folder/${program//\//-}
         while [ "$(jobs -rp | wc -l)" -ge "$(nproc)" ]; do wait -n; done
-        PIXLANE_DEVICE=$device timeout "$PART_SECONDS" "${runner[@]}" "$program" &>"$log" || {
-            # A checker can fail a program whose tests all passed.
-            echo "[ RUN      ] ${program##*/}(status-$?)" >>"$log"
-            tail -n 25 "$log"
-        } &
+        PIXLANE_DEVICE=$device run_program "$log" "${runner[@]}" "$program" &
     done
     wait
     [ -n "$(ls "$folder")" ] || return 0
@@ -173,7 +185,7 @@ dev_gpu() {
     fi
     unpack_wheels
     export LD_LIBRARY_PATH=$PWD/build/lib${LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}
-    PATH=$PATH:/usr/local/cuda/bin
+    PATH=$PATH:/usr/local/cuda/bin:$PWD/build/peer-commands
     export PIXLANE_CACHE=$PWD/build/kernel-cache
     rm -rf "$logs"
     mkdir -p "$logs"

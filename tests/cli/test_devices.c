@@ -182,8 +182,12 @@ static void a_long_or_unknown_job_starts_the_gpu(void **state)
         "pixlane run in.png -o out.jpg --device cuda",
     };
     succeeded(on_cpu("pixlane run test: --size 320x200 -o in.png -o in.ppm"));
+    /* What is long depends on the cores, so the shell keeps to its first. */
+    const char *on_one_core =
+        "taskset -pc $(taskset -pc $$ | sed 's/.*: //; s/[,-].*//') $$ >/dev/null";
     for (size_t i = 0; i < sizeof lines / sizeof *lines; i++)
-        assert_refused(beside_a_gpu(lines[i]), 1, "a GPU driver crashed while starting");
+        assert_refused(beside_a_gpu(text_of("%s; %s", on_one_core, lines[i])), 1,
+                       "a GPU driver crashed while starting");
 }
 
 static void looking_at_a_job_first_repeats_no_message(void **state)

@@ -28,6 +28,14 @@ def test_the_race_with_opencv_fills_its_table():
     assert (blur.count("×"), median.count("×")) == (3, 1)
 
 
+def test_the_range_of_radii_fills_its_table():
+    words = [ROOT / "bench/radii.py", "cpu", "128"]
+    result = subprocess.run([sys.executable, *words], capture_output=True, text=True)
+    assert result.returncode == 0, result.stdout + result.stderr
+    rows = [line.split("|")[2:-1] for line in result.stdout.splitlines() if line[:4] == "| u8"]
+    assert len(rows) == 8 and all(float(cell) > 0 for row in rows for cell in row)
+
+
 def test_labels_may_differ_only_in_their_numbers(monkeypatch):
     monkeypatch.syspath_prepend(ROOT / "bench")
     from filter_cases import CASES, agree

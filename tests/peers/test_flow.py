@@ -335,7 +335,8 @@ def test_ops_describes_steps_that_run_takes(pixlane):
         text = pixlane("ops", operation["name"]).stdout
         assert all(f"\n  {option['name']}=" in text for option in operation["options"])
         output = "a.csv" if operation["result"] == "table" else "a.tif"
-        said = pixlane("run", "absent.tif", "-f", operation["example"], "-o", output, status=1)
+        words = ["absent.tif", "--device", "cpu", "-f", operation["example"], "-o", output]
+        said = pixlane("run", *words, status=1)
         assert "absent.tif" in said.stderr
 
 
