@@ -28,6 +28,7 @@ class Case:
     on_host: bool = False
     parts: int = 0  # the memory limit is the image's bytes over this
     like: str = ""  # a case that this one is timed against, in place of peers
+    pitch: int = 0  # of pixlane's images on the device
 
     def shrunk(self, factor: int) -> "Case":
         size = max(self.size // factor**2, 10) if self.operation == "measure" else self.size

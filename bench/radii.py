@@ -1,7 +1,8 @@
 #!/usr/bin/env python3
 """Times filters over a range of radii and types, on odd sizes, to show where one falls off a cliff.
 
-radii.py DEVICE [SHRINK]   It prints a table of milliseconds. SHRINK divides each side.
+radii.py DEVICE [SHRINK]   It prints a table of milliseconds. SHRINK divides each side. Rows are
+padded to a multiple of 16 samples, except in the series that says otherwise.
 """
 
 import functools
@@ -12,10 +13,14 @@ import with_pixlane
 from filter_cases import Array, Case, Shape, copy_count
 from filter_peers import time_entry
 
-IMAGE, STACK = (8189, 8191), (251, 999, 1001)
+IMAGE: Shape = (8189, 8191)
+STACK: Shape = (251, 999, 1001)
 TYPES = {"u8": np.uint8, "u16": np.uint16, "f32": np.float32}
+UNPADDED: Shape = (8190, 8191)
+NAMES = {IMAGE: "", STACK: ", stack", UNPADDED: ", rows not padded"}
 SERIES = [
     ("gaussian:{}", IMAGE, (0.5, 1, 3, 6, 12, 32)),
+    ("gaussian:{}", UNPADDED, (0.5, 1, 3, 6, 12, 32)),
     ("median:{}", IMAGE, (1, 2, 3, 4, 7, 15)),
     ("maximum:{}", IMAGE, (1, 3, 14, 16, 40, 200)),
     ("maximum:{},shape=sphere", IMAGE, (1, 2, 5, 10, 15, 30)),
@@ -26,7 +31,7 @@ SERIES = [
 ]
 
 
-@functools.cache
+@functools.lru_cache(maxsize=len(TYPES))
 def noise(name: str, shape: Shape) -> Array:
     rng = np.random.default_rng(1)
     if name == "f32":
@@ -40,11 +45,12 @@ def main(device: str, shrink: str = "1") -> None:
     print(f"Milliseconds on {with_pixlane.name_of(device)}, by radius or sigma.\n")
     for step, full, sizes in SERIES:
         shape = tuple(max(side // int(shrink), 2) for side in full)
-        title = f"`{step.replace(':{}', '').replace(',', ':')}`{', stack' * (full == STACK)}"
+        title = f"`{step.replace(':{}', '').replace(',', ':')}`{NAMES[full]}"
         print(f"| {title} | " + " | ".join(f"**{size}**" for size in sizes) + " |")
         for name in TYPES:
             picture = noise(name, shape)
-            case = Case(title, "", 0, name, shape)
+            pitch = 0 if full == UNPADDED else -(-shape[-1] // 16) * 16 * picture.itemsize
+            case = Case(title, "", 0, name, shape, pitch=pitch)
             run = with_pixlane.entries_for(device, case, picture, [[step.format(s)] for s in sizes])
             times = [time_entry(entry, copy_count(picture)) for entry in run]
             print(f"| {name} | " + " | ".join(f"{t:#.3g}".rstrip(".") for t in times) + " |")

@@ -59,8 +59,10 @@ def entries_for(
     opened = binding.open_device(device)
     inputs = [binding.wrap(picture)]
     if not (case.on_host and all(chains)):
-        first = inputs[0].copy_to(opened)
-        inputs = [first] + [first.copy_to(opened) for _ in range(1, copy_count(picture))]
+        inputs = [inputs[0].copy_to(opened, pitch=case.pitch)]
+        inputs += [
+            inputs[0].copy_to(opened, pitch=case.pitch) for _ in range(copy_count(picture) - 1)
+        ]
     for steps in chains:
         yield entry_for(opened, case, picture, steps, inputs)
 

@@ -11,7 +11,23 @@ static bool is_aligned(const pxl_image *image)
         const pxl_plane *plane = &image->planes[i];
         bits |= pxl_buffer_address(image->device, plane->buffer) | pxl_magnitude(plane->pitch);
     }
-    return bits % VECTOR_BYTES == 0 && image->width % TILE_STEP == 0;
+    return bits % VECTOR_BYTES == 0;
+}
+
+/* Kernels reach past the end of a row. Beyond a caller's row, or a view's, may lie other pixels. */
+static bool claim_padding(pxl_image *image)
+{
+    if (image->width % TILE_STEP == 0)
+        return true;
+    pxl_plane *plane = &image->planes[0];
+    const uint64_t row_bytes =
+        pxl_format_row_bytes(image->format, 0, pxl_round_up(image->width, TILE_STEP));
+    const uint64_t slice_bytes = (uint64_t)plane->pitch * plane->rows;
+    if (image->allocation.size == 0 || image->plane_count > 1 ||
+        plane->pitch < (int64_t)row_bytes || image->slice_pitch < slice_bytes)
+        return false;
+    plane->buffer.size += row_bytes - plane->row_bytes;
+    return true;
 }
 
 /* To the CPU's kernels, all that the host can reach is device memory. */
@@ -48,7 +64,7 @@ pxl_status pxl_store_wrap(pxl_workspace *workspace, const pxl_image *image, pxl_
     if (own->planes[0].buffer.host && !workspace->is_cpu)
         store->place = PXL_PLACE_HOST;
     else
-        store->place = is_aligned(own) ? PXL_PLACE_USABLE : PXL_PLACE_DEVICE;
+        store->place = is_aligned(own) && claim_padding(own) ? PXL_PLACE_USABLE : PXL_PLACE_DEVICE;
     return PXL_OK;
 }
 

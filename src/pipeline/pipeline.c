@@ -274,6 +274,11 @@ static pxl_status create_output(pxl_pipeline *self, const pxl_image *input, size
 {
     pxl_image_desc desc = desc_of(self->output_stages[index]);
     desc.memory = input->memory == PXL_MEMORY_DEVICE ? PXL_MEMORY_DEVICE : PXL_MEMORY_HOST;
+    const bool is_padded = input->memory == PXL_MEMORY_DEVICE && input->allocation.size > 0 &&
+                           input->planes[0].pitch > (int64_t)input->planes[0].row_bytes;
+    if (is_padded && pxl_format_describe(desc.format)->plane_count == 1)
+        desc.pitches[0] =
+            (int64_t)pxl_format_row_bytes(desc.format, 0, pxl_round_up(desc.width, TILE_STEP));
     const pxl_status status = pxl_image_create(self->device, &desc, image);
     if (status != PXL_ERROR_MEMORY)
         return status;

@@ -160,10 +160,11 @@ class Image(Owner):
         call("image_describe", self.handle, byref(description))
         return description
 
-    def copy_to(self, device: Device, memory: int = DEVICE) -> "Image":
+    def copy_to(self, device: Device, memory: int = DEVICE, pitch: int = 0) -> "Image":
         old = self.describe()
         kept = ("width", "height", "depth", "format", "kind", "pixel_size", "unit")
         new = Description(memory=memory, **{name: getattr(old, name) for name in kept})
+        new.pitches[0] = pitch
         copy = Image()
         call("image_create", device.handle, byref(new), byref(copy.handle))
         call("image_copy", copy.handle, self.handle)

@@ -33,7 +33,7 @@ def test_the_range_of_radii_fills_its_table():
     result = subprocess.run([sys.executable, *words], capture_output=True, text=True)
     assert result.returncode == 0, result.stdout + result.stderr
     rows = [line.split("|")[2:-1] for line in result.stdout.splitlines() if line[:4] == "| u8"]
-    assert len(rows) == 8 and all(float(cell) > 0 for row in rows for cell in row)
+    assert len(rows) == 9 and all(float(cell) > 0 for row in rows for cell in row)
 
 
 def test_labels_may_differ_only_in_their_numbers(monkeypatch):

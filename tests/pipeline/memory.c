@@ -167,6 +167,52 @@ TEST(a_steady_stream_allocates_nothing)
     volume_free(&input);
 }
 
+static pxl_image *padded_image(const volume *like, uint64_t pitch, uint64_t slice_pitch)
+{
+    pxl_image_desc desc = GRAY_VOLUME(PXL_SAMPLE_U16, like->desc.width, 60, 20);
+    desc.struct_size = sizeof desc;
+    desc.memory = PXL_MEMORY_DEVICE;
+    desc.pitches[0] = (int64_t)pitch;
+    desc.slice_pitch = slice_pitch;
+    pxl_image *image;
+    assert_ok(pxl_image_create(target, &desc, &image));
+    return image;
+}
+
+/* 150 samples are padded to 160. The last two layouts lack that room in a row, or after a slice. */
+TEST(our_own_padded_images_need_no_copy)
+{
+    static const uint64_t layouts[][2] = {
+        {320, 0}, {336, 336 * 61}, {304, 0}, {320, 320 * 60 - 16}};
+    static const char *const steps[] = {"invert", "gaussian:1 flip:x", "median:1",
+                                        "threshold label:type=u16"};
+    volume input = stack();
+    for (size_t i = 0; i < PXL_COUNT(layouts) * PXL_COUNT(steps); i++) {
+        const size_t layout = i % PXL_COUNT(layouts);
+        const char *step = steps[i / PXL_COUNT(layouts)];
+        volume expected = volume_run(step, &input, (run_options){.device = reference_cpu()});
+        volume got = volume_make(GRAY_VOLUME(PXL_SAMPLE_U16, 150, 60, 20), VOLUME_ZEROS, 0);
+        pxl_image *from = padded_image(&input, layouts[layout][0], layouts[layout][1]);
+        /* The pipeline's own output is padded too. */
+        pxl_image *to =
+            layout ? padded_image(&input, layouts[layout][0], layouts[layout][1]) : NULL;
+        assert_ok(pxl_image_copy(from, input.image));
+        pxl_pipeline *pipeline = pipeline_of(step, (run_options){0});
+        const uint64_t enough = usage_of(target).device_bytes + (to ? 0 : 320 * 60 * 20) + 4096;
+        assert_ok(pxl_pipeline_run(pipeline, from, &to, 1));
+        if (step == steps[0])
+            assert_int_equal(usage_of(target).device_bytes < enough, layout < 2);
+        assert_ok(pxl_image_copy(got.image, to));
+        assert_memory_equal(got.desc.planes[0], expected.desc.planes[0], got.bytes);
+        pxl_pipeline_destroy(&pipeline);
+        pxl_image_destroy(&from);
+        pxl_image_destroy(&to);
+        volume_free(&got);
+        volume_free(&expected);
+    }
+    volume_free(&input);
+}
+
 typedef struct watcher {
     double done;
     unsigned calls;
@@ -307,6 +353,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(idle_buffers_make_way_for_an_output),
         cmocka_unit_test(a_refused_allocation_leads_to_smaller_tiles),
         cmocka_unit_test(a_steady_stream_allocates_nothing),
+        cmocka_unit_test(our_own_padded_images_need_no_copy),
         cmocka_unit_test(progress_rises_and_cancelling_leaves_no_file_open),
         cmocka_unit_test(temporary_files_have_no_name_and_a_bad_folder_is_named),
         cmocka_unit_test(outputs_of_different_sizes_share_one_pass),
