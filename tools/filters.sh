@@ -31,7 +31,7 @@ race_radii() {
     local python
     [[ radii == *"$1"* ]] && python=$(python_with numpy) || return 0
     echo
-    "$python" bench/radii.py "$2"
+    "$python" -u bench/radii.py "$2"
 }
 
 # race_big_stack FILTER DEVICE...

@@ -84,10 +84,11 @@ PXL_API pxl_status pxl_pipeline_estimate(pxl_pipeline *pipeline, const pxl_image
  * destroy, in device memory if the input is, and else on the host.
  *
  * Images may be in host, pinned, external or this device's memory. Device images whose address,
- * pitches and width are multiples of 16 are used where they are; others cost a copy. One plane from
- * pxl_image_create() may have any width, if its pitch has room for the next multiple; an output's
- * padding is then overwritten, and such an input gets new outputs that are padded too. While sizes
- * stay the same, no more device memory is allocated, unless several passes share a tight limit. */
+ * pitches and width are multiples of 16 are used where they are; others cost a copy. One plane that
+ * pixlane allocated may have any width, if its pitch has room for the next multiple, and on a
+ * device gets new outputs that are padded too. The padding of any output that pixlane allocated may
+ * be overwritten. While sizes stay the same, no more device memory is allocated, unless several
+ * passes share a tight limit. */
 PXL_API pxl_status pxl_pipeline_run(pxl_pipeline *pipeline, const pxl_image *input,
                                     pxl_image **outputs, size_t count);
 

@@ -3,15 +3,13 @@
 
 #include "base/checked.h"
 #include "base/sized_struct.h"
+#include "base/usual_depth.h"
 #include "device/cpu/pool.h"
 #include "jpeg/header.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Enough to overlap uploads, kernels and downloads, and to fill the GPU while one frame's tables
- * are built. */
-#define GPU_IN_FLIGHT 10
 /* Below this much memory for each job, fewer jobs in flight are faster than more bands. */
 #define LEAST_USEFUL_JOB_MEMORY (64 << 20)
 /* Kept out of the jobs' shares, for the kernels' constants. */
@@ -29,7 +27,8 @@ struct pxl_jpeg_encoder {
 
 static size_t default_in_flight(const pxl_device *device, uint64_t memory_limit)
 {
-    const size_t busy = pxl_device_pool(device) ? 2 * device->info.compute_units : GPU_IN_FLIGHT;
+    const size_t busy =
+        pxl_device_pool(device) ? 2 * device->info.compute_units : PXL_USUAL_GPU_DEPTH;
     const size_t affordable = memory_limit / LEAST_USEFUL_JOB_MEMORY;
     return pxl_max(1, pxl_min(pxl_min(busy, affordable), PXL_JPEG_MAX_IN_FLIGHT));
 }

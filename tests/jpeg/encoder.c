@@ -92,6 +92,43 @@ TEST(frames_in_flight_come_back_in_order)
     pxl_jpeg_encoder_destroy(&encoder);
 }
 
+/* Small frames are written straight to the host, and overtake those that wait for the bus. */
+TEST(large_and_small_frames_in_flight_keep_their_bytes)
+{
+    enum {
+        KINDS = 5
+    };
+    const bool is_gpu = target->info.type != PXL_DEVICE_CPU;
+    pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
+    picture pictures[KINDS];
+    pxl_bytes expected[KINDS];
+    pxl_jpeg_options options[KINDS];
+    for (uint32_t i = 0; i < KINDS; i++) {
+        const uint32_t side = i % 3 == 1 ? 64 : is_gpu ? 2560 : 480;
+        pictures[i] =
+            picture_make((picture_spec){side + 16 * i, side, encoder_formats[3 * i], .seed = i});
+        if (i % 2 == 0)
+            picture_move_to(&pictures[i], target);
+        options[i] = *OPTIONS(.optimize = i % 2);
+        expected[i] = reference_jpeg(&pictures[i], &options[i]);
+    }
+    for (size_t submitted = 0, received = 0; received < effort(100); received++) {
+        while (pxl_jpeg_in_flight(encoder) < pxl_jpeg_max_in_flight(encoder)) {
+            assert_ok(pxl_jpeg_submit(encoder, pictures[submitted % KINDS].image,
+                                      &options[submitted % KINDS]));
+            submitted++;
+        }
+        pxl_bytes file;
+        assert_ok(pxl_jpeg_receive(encoder, &file));
+        assert_true(same_bytes(file, expected[received % KINDS]));
+    }
+    pxl_jpeg_encoder_destroy(&encoder);
+    for (size_t i = 0; i < KINDS; i++) {
+        free((void *)expected[i].data);
+        picture_free(&pictures[i]);
+    }
+}
+
 TEST(a_batch_of_more_images_than_one_pass_takes)
 {
     const size_t count = effort(9000);
@@ -332,6 +369,7 @@ int main(int argc, char **argv)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(a_buffer_one_byte_short_is_refused_with_the_size_needed),
         cmocka_unit_test(frames_in_flight_come_back_in_order),
+        cmocka_unit_test(large_and_small_frames_in_flight_keep_their_bytes),
         cmocka_unit_test(a_batch_of_more_images_than_one_pass_takes),
         cmocka_unit_test(images_of_ours_in_every_kind_of_memory),
         cmocka_unit_test(wrong_calls_are_explained_and_harmless),

@@ -182,7 +182,7 @@ static pxl_image *padded_image(const volume *like, uint64_t pitch, uint64_t slic
 /* 150 samples are padded to 160. The last two layouts lack that room in a row, or after a slice. */
 TEST(our_own_padded_images_need_no_copy)
 {
-    static const uint64_t layouts[][2] = {
+    static const unsigned layouts[][2] = {
         {320, 0}, {336, 336 * 61}, {304, 0}, {320, 320 * 60 - 16}};
     static const char *const steps[] = {"invert", "gaussian:1 flip:x", "median:1",
                                         "threshold label:type=u16"};
@@ -198,7 +198,7 @@ TEST(our_own_padded_images_need_no_copy)
             layout ? padded_image(&input, layouts[layout][0], layouts[layout][1]) : NULL;
         assert_ok(pxl_image_copy(from, input.image));
         pxl_pipeline *pipeline = pipeline_of(step, (run_options){0});
-        const uint64_t enough = usage_of(target).device_bytes + (to ? 0 : 320 * 60 * 20) + 4096;
+        const uint64_t enough = usage_of(target).device_bytes + (to ? 0 : 320UL * 60 * 20) + 4096;
         assert_ok(pxl_pipeline_run(pipeline, from, &to, 1));
         if (step == steps[0])
             assert_int_equal(usage_of(target).device_bytes < enough, layout < 2);

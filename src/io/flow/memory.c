@@ -5,6 +5,7 @@
  * copies of the files that they name, unless they turn out to need it. */
 #include "io/flow/flow.h"
 
+#include "base/usual_depth.h"
 #include "io/spill.h"
 
 #include <inttypes.h>
@@ -12,8 +13,6 @@
 #include <string.h>
 
 #define MEBIBYTE (UINT64_C(1) << 20)
-/* The encoder's default on a GPU. */
-#define USUAL_IN_FLIGHT 6
 /* Below this, an encoder is faster with one frame in flight than with smaller bands. */
 #define LEAST_FOR_OVERLAP (128 * MEBIBYTE)
 /* What a device may round an allocation up to. */
@@ -157,7 +156,7 @@ static bool stays_on_device(const pxl_flow *flow, const pxl_flow_result *result,
         if (!sink->format->needs_device || sink->options.device != flow->device)
             return false;
         const uint32_t asked = sink->options.max_in_flight;
-        frames = pxl_max(frames, 1 + (asked ? asked : USUAL_IN_FLIGHT));
+        frames = pxl_max(frames, 1 + (asked ? asked : PXL_USUAL_GPU_DEPTH));
     }
     return pxl_encoder_takes(&result->shape, origin->facts.info.transparent) &&
            pxl_multiply(bytes, frames) <= flow->device_result_memory;

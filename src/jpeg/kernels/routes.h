@@ -75,9 +75,10 @@ INLINE bool follow_route_as(SHARED jpeg_code_memory *memory, GLOBAL const u8 *ar
             continue;
         const u64 pitch = (u64)source->pitches[plane];
         const u32 rows = plane == 0 ? 2 : 1;
-        places[plane] =
-            source->planes[plane] + pitch * ((own.y / 2 + own.first) * rows) + own.x * count / 2;
-        steps[plane] = pitch * (own.step * rows);
+        const u32 row = (own.y / 2 + own.first) * rows;
+        const u32 row_step = own.step * rows;
+        places[plane] = source->planes[plane] + pitch * row + own.x * count / 2;
+        steps[plane] = pitch * row_step;
         skew |= (((u32)(u64)arena + (u32)places[plane]) | (u32)pitch) & (vector_bytes(count) - 1);
     }
     if (skew || own.x + 8 > source->width || own.y + 2 * pairs > source->height)

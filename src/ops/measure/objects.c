@@ -37,10 +37,10 @@ static void add_record(pxl_object *object, const label_record *record, unsigned 
         object->high[axis] = pxl_max(object->high[axis], record->high[axis]);
         object->coordinate_sums[axis] += record->coordinate_sums[axis];
     }
-    if (gathers & GATHER_SUMS) {
-        object->least = pxl_min(object->least, ~record->inverted_least);
-        object->most = pxl_max(object->most, record->most);
-    }
+    if (!(gathers & GATHER_SUMS))
+        return;
+    object->least = pxl_min(object->least, ~record->inverted_least);
+    object->most = pxl_max(object->most, record->most);
     for (unsigned i = 0; i < pxl_sum_count(gathers); i++)
         object->sums[i] += record->sums[i];
 }
