@@ -1,6 +1,8 @@
 /* Finding objects: the sizes and special images that random cases do not reach. */
 #include "support/volume.h"
 
+#include <stdio.h>
+
 static volume grid_of_dots(uint64_t width, uint64_t height, uint64_t spacing)
 {
     volume dots = volume_make(GRAY_VOLUME(PXL_SAMPLE_U8, width, height, 1), VOLUME_ZEROS, 0);
@@ -101,6 +103,40 @@ TEST(a_watershed_crosses_the_blocks_of_each_device_alike)
     }
 }
 
+#define HALL_SIDE 96
+
+/* A line along z from the first slice, which opens into a hall where all is foreground. */
+static volume hall_behind_a_tunnel(uint64_t length)
+{
+    volume mask =
+        volume_make(GRAY_VOLUME(PXL_SAMPLE_U8, HALL_SIDE, HALL_SIDE, length + 32), VOLUME_ZEROS, 0);
+    for (uint64_t z = 0; z < length; z++)
+        volume_set(&mask, volume_index(&mask, 45, 47, z), 1);
+    for (size_t i = volume_index(&mask, 0, 0, length); i < mask.samples; i++)
+        volume_set(&mask, i, 1);
+    return mask;
+}
+
+/* The CPU follows a thin front another way, until it is too broad or an axis has had its steps.
+ * The tunnels' lengths put that moment at each place within a block. */
+TEST(growth_out_of_a_thin_way_is_alike_on_each_device)
+{
+    for (unsigned i = 0; i < effort(16); i++) {
+        const unsigned length = 88 + i / 2;
+        const unsigned radius = length + 28;
+        char step[64];
+        (void)snprintf(step, sizeof step, "dilate-labels:%ux%ux%u,mask=other",
+                       i % 2 ? radius - 15 : radius, radius, radius);
+        volume mask = hall_behind_a_tunnel(length);
+        volume seeds = volume_make(
+            GRAY_VOLUME(PXL_SAMPLE_U8, HALL_SIDE, HALL_SIDE, mask.desc.depth), VOLUME_ZEROS, 0);
+        volume_set(&seeds, volume_index(&seeds, 45, 47, 0), 7);
+        assert_devices_agree(step, &seeds, (run_options){.other = &mask});
+        volume_free(&seeds);
+        volume_free(&mask);
+    }
+}
+
 TEST(empty_and_full_images_give_what_is_documented)
 {
     volume image = volume_make(GRAY_VOLUME(PXL_SAMPLE_U16, 70, 9, 4), VOLUME_ZEROS, 0);
@@ -144,6 +180,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(seventy_thousand_labels_survive_every_step),
         cmocka_unit_test(a_plateau_has_one_maximum),
         cmocka_unit_test(a_watershed_crosses_the_blocks_of_each_device_alike),
+        cmocka_unit_test(growth_out_of_a_thin_way_is_alike_on_each_device),
         cmocka_unit_test(empty_and_full_images_give_what_is_documented),
         cmocka_unit_test(wrong_images_are_refused_by_name),
     };

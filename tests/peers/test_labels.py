@@ -123,6 +123,32 @@ def test_labels_grow_by_box_and_diamond_in_turn(rng, shape, memory):
     assert np.array_equal(got, grown(seeds, mask, 10**6))
 
 
+def test_a_label_follows_a_way_of_over_half_a_million_steps():
+    mask = spiral(1100)
+    seeds = np.zeros(mask.shape, np.uint8)
+    seeds[0, 0] = 7
+    assert np.array_equal(run(seeds, "voronoi:mask=path", images={"path": mask}), 7 * mask)
+
+
+def vessels(rng, shape, sigma):
+    """Thin winding lines, or sheets in a stack."""
+    noise = ndimage.gaussian_filter(rng.standard_normal(shape), sigma)
+    return ndimage.binary_dilation(noise > 0) & (noise <= 0)
+
+
+@pytest.mark.parametrize("memory", [0, 3_000_000])
+@pytest.mark.parametrize("shape", [(410, 650), (3, 170, 420), (190, 3, 65), (1, 3000)])
+def test_labels_that_grow_far_along_thin_ways_keep_the_turns(rng, shape, memory):
+    mask = vessels(rng, shape, 4) | (shape[0] == 1)
+    mask[..., : shape[-1] // 5] = True
+    seeds = scattered_seeds(rng, shape, 25) * mask
+    got = run(seeds, "voronoi:mask=mask", images={"mask": mask}, memory=memory)
+    assert np.array_equal(got, grown(seeds, mask, 10**6))
+    for radius in (49, 90, 131):
+        got = run(seeds, f"dilate-labels:{radius},mask=mask", images={"mask": mask}, memory=memory)
+        assert np.array_equal(got, grown(seeds, mask, radius))
+
+
 @pytest.mark.parametrize("connectivity", ["box", "diamond"])
 @pytest.mark.parametrize("shape", [(1, 300), (130, 259), (19, 23, 70)])
 def test_a_watershed_without_ties_equals_scikit_image(rng, shape, connectivity):

@@ -2,7 +2,9 @@
  *
  * In tiles it goes in rounds. A round takes as many steps as a tile's halo is wide, which leaves
  * the tile itself exact, and writes to a second store, since other tiles still need the old labels.
+ * On the CPU, rows/front.h takes over while the front is thin.
  */
+#include "ops/labels/front_interface.h"
 #include "ops/labels/settle.h"
 
 #include <math.h>
@@ -32,6 +34,8 @@ typedef struct growing_tile {
     pxl_view labels;
     pxl_buffer taken[2];
     pxl_buffer inside;
+    pxl_buffer leap_length;
+    int64_t steps_before; /* those of earlier rounds and of leaps, which have no numbers here */
 } growing_tile;
 
 /* The box with its halo. */
@@ -63,7 +67,7 @@ static uint64_t scratch_bytes(const void *user, pxl_box box)
 {
     const pxl_box region = region_of(user, box);
     return pxl_add(pxl_multiply(pxl_bit_plane_bytes(region), is_whole(user, box) ? 3 : 3 + 32),
-                   pxl_stamps_bytes(blocks_of(region)));
+                   pxl_stamps_bytes(blocks_of(region)) + PXL_BUFFER_ALIGNMENT);
 }
 
 static pxl_view view_in(pxl_buffer memory, pxl_box region)
@@ -80,22 +84,44 @@ static pxl_view view_in(pxl_buffer memory, pxl_box region)
     return view;
 }
 
-static pxl_status launch_step(void *user, uint32_t step)
+static pxl_launch prepare_step(growing_tile *self, uint32_t step)
 {
-    growing_tile *self = user;
-    const int64_t overall = self->whole->steps_done + step;
+    const int64_t overall = self->steps_before + step;
     self->params.blocks.step = step;
     self->params.is_box = overall % 2;
     for (unsigned axis = 0; axis < 3; axis++)
         self->params.reach[axis] = overall <= self->whole->steps[axis];
-    const pxl_launch launch = {
-        .params = &self->params,
-        .params_size = sizeof self->params,
-        .group_bytes = 2 * sizeof(u32) + (sizeof(u16) * 32 << GROW_BLOCK_SHIFT),
-        .buffers = {self->stamps, self->labels.buffer, self->taken[(step + 1) % 2],
-                    self->taken[step % 2], self->inside}};
+    return (pxl_launch){.params = &self->params,
+                        .params_size = sizeof self->params,
+                        .group_bytes = 2 * sizeof(u32) + (sizeof(u16) * 32 << GROW_BLOCK_SHIFT),
+                        .buffers = {self->stamps, self->labels.buffer, self->taken[(step + 1) % 2],
+                                    self->taken[step % 2], self->inside}};
+}
+
+static pxl_status launch_step(void *user, uint32_t step)
+{
+    growing_tile *self = user;
     return pxl_work_launch(self->work, &pxl_labels_module, "grow_step",
-                           pxl_block_count(self->params.blocks), launch);
+                           pxl_block_count(self->params.blocks), prepare_step(self, step));
+}
+
+static pxl_status follow_front(void *user, uint32_t step, uint32_t most, uint32_t *taken)
+{
+    growing_tile *self = user;
+    pxl_launch launch = prepare_step(self, step);
+    front_params params = {.next = self->params, .most_steps = most};
+    const int64_t done = self->steps_before + step - 1;
+    for (unsigned axis = 0; axis < 3; axis++)
+        if (params.next.reach[axis])
+            params.steps_along[axis] = pxl_min(self->whole->steps[axis] - done, most);
+    launch.params = &params;
+    launch.params_size = sizeof params;
+    launch.group_bytes = 4 * sizeof(u32) * MOST_FRONT_WORDS;
+    launch.buffers[5] = self->leap_length;
+    PXL_TRY(pxl_work_launch(self->work, &pxl_labels_rows_module, "follow_front", 1, launch));
+    PXL_TRY(pxl_survey_download(self->whole->survey, taken, self->leap_length, sizeof *taken));
+    self->steps_before += *taken;
+    return PXL_OK;
 }
 
 static pxl_status begin_tile(const growth *self, const pxl_work *work, growing_tile *tile)
@@ -107,8 +133,10 @@ static pxl_status begin_tile(const growth *self, const pxl_work *work, growing_t
     *tile = (growing_tile){self, work,
                            .params = {.blocks = blocks_of(region),
                                       .plane = pxl_bit_plane_of(region),
-                                      .has_mask = mask.buffer.size > 0}};
+                                      .has_mask = mask.buffer.size > 0},
+                           .steps_before = self->steps_done};
     tile->stamps = pxl_carve(&scratch, pxl_stamps_bytes(tile->params.blocks));
+    tile->leap_length = pxl_carve(&scratch, PXL_BUFFER_ALIGNMENT);
     tile->taken[0] = pxl_carve(&scratch, plane_bytes);
     tile->taken[1] = pxl_carve(&scratch, plane_bytes);
     tile->inside = pxl_carve(&scratch, plane_bytes);
@@ -129,7 +157,13 @@ static pxl_status grow_tile(const pxl_work *work)
     PXL_TRY(begin_tile(self, work, &tile));
     const uint64_t steps =
         self->was_whole ? (uint64_t)self->steps_left : pxl_min(self->steps_left, self->round_steps);
-    const pxl_stepper stepper = {self->survey, tile.stamps, steps, 2, launch_step, &tile};
+    const pxl_stepper stepper = {self->survey,
+                                 tile.stamps,
+                                 steps,
+                                 2,
+                                 launch_step,
+                                 &tile,
+                                 self->survey->graph->prefers_rows ? follow_front : NULL};
     bool has_changed;
     PXL_TRY(pxl_step_until_settled(&stepper, &has_changed));
     if (self->was_whole)

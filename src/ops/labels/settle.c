@@ -4,6 +4,8 @@
 
 #define FIRST_BATCH 12
 #define LARGEST_BATCH 192
+/* Most work is over by then, and never pays for a try. */
+#define STEPS_BEFORE_LEAPS 48
 
 /* Each cell has a bit for this walk and one for the next. */
 #define NOW 1
@@ -34,7 +36,7 @@ uint64_t pxl_block_count(block_steps blocks)
 pxl_status pxl_step_until_settled(const pxl_stepper *stepper, bool *has_changed)
 {
     PXL_TRY(pxl_queue_clear(stepper->survey->queue, stepper->stamps));
-    const uint64_t most = pxl_min(stepper->most_steps, UINT32_MAX - LARGEST_BATCH);
+    uint64_t most = pxl_min(stepper->most_steps, UINT32_MAX - LARGEST_BATCH);
     u32 last_change = 0;
     uint64_t batch = FIRST_BATCH;
     for (uint64_t done = 0; done < most && done < last_change + stepper->patience;) {
@@ -42,6 +44,11 @@ pxl_status pxl_step_until_settled(const pxl_stepper *stepper, bool *has_changed)
             PXL_TRY(pxl_survey_poll(stepper->survey));
         for (const uint64_t end = pxl_min(done + batch, most); done < end;)
             PXL_TRY(stepper->launch(stepper->user, ++done));
+        if (stepper->leap && done >= STEPS_BEFORE_LEAPS && done < most) {
+            uint32_t taken;
+            PXL_TRY(stepper->leap(stepper->user, done + 1, most - done, &taken));
+            most -= taken;
+        }
         PXL_TRY(pxl_survey_download(stepper->survey, &last_change, stepper->stamps,
                                     sizeof last_change));
         batch = pxl_min(pxl_max(done / 2, FIRST_BATCH), LARGEST_BATCH);

@@ -21,6 +21,9 @@ typedef struct pxl_stepper {
     unsigned patience; /* steps without a change, after which there will be no more */
     pxl_status (*launch)(void *user, uint32_t step);
     void *user;
+    /* May be null. Between batches, it may take up to `most` steps some quicker way. Those have no
+     * numbers, so the launch after them is still `step`. */
+    pxl_status (*leap)(void *user, uint32_t step, uint32_t most, uint32_t *taken);
 } pxl_stepper;
 
 /* Steps are queued in batches, and the host looks only between those. */

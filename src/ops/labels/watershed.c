@@ -112,7 +112,7 @@ static pxl_status settle_tile(const pxl_work *work)
     self->launch.buffers[0] = work->scratch;
     const pxl_buffer stamps =
         pxl_buffer_slice(work->scratch, 0, pxl_stamps_bytes(self->params.blocks));
-    const pxl_stepper stepper = {self->survey, stamps, UINT64_MAX, 1, launch_step, self};
+    const pxl_stepper stepper = {self->survey, stamps, UINT64_MAX, 1, launch_step, self, NULL};
     bool has_changed;
     PXL_TRY(pxl_step_until_settled(&stepper, &has_changed));
     const pxl_shape *shape = &work->stage->shape;
