@@ -10,8 +10,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Below this much memory for each job, fewer jobs in flight are faster than more bands. */
-#define LEAST_USEFUL_JOB_MEMORY (64 << 20)
 /* Kept out of the jobs' shares, for the kernels' constants. */
 #define ENCODER_MEMORY (64 << 10)
 
@@ -27,10 +25,10 @@ struct pxl_jpeg_encoder {
 
 static size_t default_in_flight(const pxl_device *device, uint64_t memory_limit)
 {
-    const size_t busy =
-        pxl_device_pool(device) ? 2 * device->info.compute_units : PXL_USUAL_GPU_DEPTH;
-    const size_t affordable = memory_limit / LEAST_USEFUL_JOB_MEMORY;
-    return pxl_max(1, pxl_min(pxl_min(busy, affordable), PXL_JPEG_MAX_IN_FLIGHT));
+    if (!pxl_device_pool(device))
+        return pxl_usual_gpu_depth(memory_limit);
+    const uint64_t busy = pxl_min(2 * (uint64_t)device->info.compute_units, PXL_JPEG_MAX_IN_FLIGHT);
+    return pxl_affordable_depth(busy, memory_limit);
 }
 
 pxl_status pxl_jpeg_encoder_use_kernels(pxl_jpeg_encoder *encoder)

@@ -3,6 +3,7 @@
 #include "support/target.h"
 
 #include "base/checked.h"
+#include "base/usual_depth.h"
 #include "jpeg/job.h"
 
 #define GUARD 64
@@ -363,6 +364,15 @@ TEST(one_image_past_four_billion_bits)
     pxl_jpeg_encoder_destroy(&encoder);
 }
 
+/* One pass over a 4K frame is planned with about 136 MB. */
+TEST(a_gpus_usual_depth_leaves_room_for_4k_frames)
+{
+    for (uint64_t megabytes = 1024; megabytes < 8192; megabytes += 32)
+        assert_true(megabytes / (pxl_usual_gpu_depth(megabytes << 20) + 1) >= 140);
+    assert_int_equal(pxl_usual_gpu_depth(UINT64_MAX), 10);
+    assert_int_equal(pxl_usual_gpu_depth(1), 1);
+}
+
 int main(int argc, char **argv)
 {
     (void)argc;
@@ -377,6 +387,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(too_little_memory_says_how_much_is_needed),
         cmocka_unit_test(a_steady_stream_allocates_nothing),
         cmocka_unit_test(a_4k_frame_in_flight_needs_under_100_megabytes),
+        cmocka_unit_test(a_gpus_usual_depth_leaves_room_for_4k_frames),
         cmocka_unit_test(a_thousand_encoders_leave_memory_flat),
         cmocka_unit_test(libjpeg_is_not_trusted_past_a_billion_symbols),
         cmocka_unit_test(one_image_past_four_billion_bits),

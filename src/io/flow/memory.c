@@ -156,7 +156,8 @@ static bool stays_on_device(const pxl_flow *flow, const pxl_flow_result *result,
         if (!sink->format->needs_device || sink->options.device != flow->device)
             return false;
         const uint32_t asked = sink->options.max_in_flight;
-        frames = pxl_max(frames, 1 + (asked ? asked : PXL_USUAL_GPU_DEPTH));
+        const uint64_t limit = sink->options.memory_limit ? sink->options.memory_limit : UINT64_MAX;
+        frames = pxl_max(frames, 1 + (asked ? asked : pxl_usual_gpu_depth(limit)));
     }
     return pxl_encoder_takes(&result->shape, origin->facts.info.transparent) &&
            pxl_multiply(bytes, frames) <= flow->device_result_memory;
