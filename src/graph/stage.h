@@ -140,7 +140,8 @@ typedef struct pxl_graph {
      * to run a GPU's kernels as C. Results must not depend on either field. */
     bool prefers_rows;
     uint32_t most_group_bytes;
-    bool is_for_region; /* of the results, so no image is to be made whole just to save memory */
+    bool is_for_region;  /* of the results, so no image is to be made whole just to save memory */
+    const char *warning; /* a constant, about a step that is unlikely to do what was meant */
     pxl_stage **stages;
     size_t stage_count;
 } pxl_graph;

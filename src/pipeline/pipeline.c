@@ -18,6 +18,7 @@ struct pxl_pipeline {
     pxl_recipe recipe;
     pxl_graph graph;
     bool is_built;
+    bool has_warned;
     pxl_runner runner;
     const pxl_stage *output_stages[PXL_PIPELINE_MAX_OUTPUTS];
     pxl_table *tables[PXL_PIPELINE_MAX_OUTPUTS];
@@ -153,6 +154,7 @@ static pxl_status build_for(pxl_pipeline *self, const pxl_image *input)
         return PXL_OK;
     pxl_runner_forget_graph(&self->runner);
     pxl_graph_clear(&self->graph);
+    self->graph.warning = NULL;
     PXL_TRY(pxl_recipe_build(&self->recipe, &self->graph, self->output_stages));
     self->is_built = true;
     return PXL_OK;
@@ -334,6 +336,10 @@ static pxl_status start(pxl_pipeline *pipeline, const pxl_image *input, pxl_imag
                         pxl_recipe_output_count(&pipeline->recipe), count);
     discard_tables(pipeline);
     PXL_TRY(build_for(pipeline, input));
+    if (pipeline->graph.warning && !pipeline->has_warned) {
+        pipeline->has_warned = true;
+        pxl_device_log(pipeline->device, PXL_LOG_WARNING, "%s", pipeline->graph.warning);
+    }
     bool is_ours[PXL_PIPELINE_MAX_OUTPUTS];
     for (size_t i = 0; i < count; i++)
         is_ours[i] = !outputs[i];

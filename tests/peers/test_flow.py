@@ -57,6 +57,15 @@ def test_slips_on_the_way_to_a_table_get_a_hint(run, hyperstack):
     assert "warning" not in said("threshold:3900 -f label -f add:1 -f subtract:1 -f measure")
 
 
+def test_projecting_a_folder_of_slices_warns_once(run, hyperstack, tmp_path):
+    (tmp_path / "slices").mkdir()
+    for z in range(3):
+        tifffile.imwrite(tmp_path / f"slices/{z}.tif", hyperstack[0, z, 0, z:])
+    assert run("slices -f project -o %d.png").stderr.count("save them as one TIFF stack") == 1
+    assert "warning" not in run("slices -f project:axis=y -o %d.png").stderr
+    assert "warning" not in run("in.tif -f project -o flat.tif").stderr
+
+
 def test_a_generous_least_memory_says_so_beside_jpeg_too(run, hyperstack):
     # On a GPU, so little memory is refused sooner, when the encoder is made.
     line = "in.tif --device cpu --channel 0 --memory 1K -f label -o"

@@ -140,7 +140,10 @@ def in_one_task(call: Call) -> Any:
 
 
 def _project_chunk(device: Choice, step: str, form: Form, axis: int, chunk: Any) -> Any:
-    block = _blocks.run_on_chunk(device, step, form, chunk)
+    block = form.block(chunk)
+    if block.shape[axis] == 1:
+        return form.chunk(block)
+    block = _blocks.run(device, (step,), form.image(block), {})
     sides = list(block.shape[1:3])
     sides.insert(axis, 1)
     return form.chunk(block.reshape(*sides, *form.color_axis))

@@ -135,7 +135,8 @@ static const pxl_operation operations[] = {
      .summary = "Reduce one axis to its maximum, minimum, mean or sum",
      .details = "The other two axes become x and y, in their order, as in NumPy. `mean` and `sum` "
                 "are f32. Integers are summed exactly and rounded once, so `type=u32` gives exact "
-                "sums. A NaN makes its result NaN.",
+                "sums. A NaN makes its result NaN. Along z, an image of one slice gets a "
+                "warning: frames are not projected together.",
      .example = "project:method=max",
      .build = pxl_build_project,
      .options = {{CHOICE("method", "max|min|mean|sum", "max", "what to keep of each line")},

@@ -111,6 +111,10 @@ pxl_status pxl_build_project(const pxl_step *step, const pxl_stage **result)
     fold_params params = {.method = is_sum ? FOLD_SUM : method};
     uint64_t length = shape->size[axis];
     uint64_t gathered = 1;
+    if (axis == 2 && length == 1 && !step->graph->is_for_region)
+        step->graph->warning =
+            "project: the image has one slice, so there is nothing to reduce. A folder's files and "
+            "a video's frames are separate images; to project slices, save them as one TIFF stack";
     do {
         params.run = choose_run(&folded->shape, axis, length);
         gathered *= params.run;
