@@ -68,6 +68,8 @@ _IN_PYTHON = {
     "convert:type=f32": 'convert(image, type="f32")',
     "such as intensity=@input": "given as intensity=",
     "put 'label' first": "use label() first",
+    "-f convert:matrix=": "convert() with matrix=",
+    "--matrix ": "matrix=",
     "-f project": "project()",
     "pass --frames 1": "pass one frame",
     "compare: is is": "compare: is_ is",

@@ -1,6 +1,7 @@
 """pixlane.dask gives the bytes of one machine, whatever the chunks are."""
 
 import itertools
+import warnings
 
 import pytest
 
@@ -271,6 +272,34 @@ def test_channels_work_as_on_one_machine(shape, axis):
         ("convert", {"format": "gray"}),
     ]:
         check(name, image, chunks, channel_axis=axis, **options)
+
+
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((2, 20, 23), 0), ((3, 20, 23), 0), ((20, 23, 2), 2), ((6, 2, 9, 11), 1)]
+)
+def test_channels_that_became_pictures_are_pictures_to_the_next_step(shape, axis):
+    labels = noise(shape, "uint8")
+    whole = pixlane.colorize(labels, channel_axis=axis)
+    lazy = pixlane.dask.colorize(da.from_array(labels, 7), channel_axis=axis)
+    for source in (lazy, whole):
+        for options in ({}, {"channel_axis": axis}):
+            blurred = pixlane.dask.gaussian(source, 1, **options)
+            assert_same(blurred.compute(), pixlane.gaussian(whole, 1))
+        expected = pixlane.subtract(pixlane.gaussian(whole, 1), whole)
+        assert_same(pixlane.dask.subtract(blurred, source).compute(), expected)
+
+
+def test_measuring_a_picture_warns_as_on_one_machine():
+    picture = noise((60, 70), "uint8")
+    with pytest.warns(RuntimeWarning, match="does not look like labels"):
+        pixlane.dask.measure(da.from_array(picture, 25)).compute()
+    with warnings.catch_warnings(action="error"):
+        pixlane.dask.measure(da.from_array(objects((60, 70)), 25)).compute()
+
+
+def test_projecting_chunks_of_one_slice_gets_no_warning():
+    with warnings.catch_warnings(action="error"):
+        check("project", noise((5, 12, 14)), (1, 6, 14))
 
 
 def test_masks_that_become_a_colours_channels_are_white():

@@ -93,6 +93,14 @@ def test_reading_goes_on_after_a_damaged_file(tmp_path):
     assert [frame[0, 0] for frame in source] == [2]
 
 
+def test_a_matrix_that_y4m_loses_is_explained_in_pythons_words(tmp_path):
+    yuv = pixlane.convert(
+        np.zeros((8, 8, 3), np.uint8), format="yuv420p", matrix="bt709", channel_axis=-1
+    )
+    with pytest.warns(RuntimeWarning, match=r"with matrix=bt709, .* convert\(\) with matrix=bt601"):
+        pixlane.imwrite(tmp_path / "a.y4m", yuv)
+
+
 def test_failures_name_the_file_and_leave_nothing(tmp_path):
     a = np.zeros((80, 80), np.uint8)
     with pytest.raises(FileNotFoundError, match="missing.tif"):

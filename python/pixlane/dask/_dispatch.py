@@ -1,5 +1,6 @@
 """Taking arrays apart into channels, and choosing how a step crosses chunks."""
 
+import operator
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -19,7 +20,7 @@ from .._pipelines import stacked_tables
 from .._steps import Operation, moved_channel_axis, python_name, sample_type, step_of
 from . import _labels, _objects, _regions, _values
 from ._calls import Call
-from ._volumes import Volume, check_array, kind_of, volume_of, with_kind
+from ._volumes import Volume, axis_of_pictures, check_array, kind_of, stacked, volume_of
 from ._workers import choice_of
 
 _INSTEAD = {
@@ -120,33 +121,54 @@ def _run(call: Call, is_one_operation: bool = True) -> Any:
     return _across_chunks(call)
 
 
+def _axis_of_pictures(data: ImageLike) -> int | None:
+    if isinstance(data, Image):
+        is_color = FORMATS[data._parts[0].layout.format].components > 1
+        return data._channel_axis if is_color else None
+    return axis_of_pictures(data) if isinstance(data, da.Array) else None
+
+
+def _is_axis(given: ChannelAxis, axis: int | None, axes: int) -> bool:
+    if axis is None or given is None or given is ...:
+        return False
+    return operator.index(given) in (axis, axis - axes)
+
+
 class _Channels:
     """An array's images: one, which may be in colour, or one for each place along `axis`."""
 
     def __init__(self, data: ImageLike, channel_axis: ChannelAxis, as_color: bool = False) -> None:
-        if isinstance(data, Image):
-            channel_axis = data.channel_axis if channel_axis is ... else channel_axis
+        pictures = _axis_of_pictures(data)
+        if channel_axis is ... and pictures is not None:
+            channel_axis = pictures
+        elif channel_axis is ... and isinstance(data, Image):
+            channel_axis = data.channel_axis
         array = da.asarray(np.asarray(data) if isinstance(data, Image) else data)
         check_array(array)
         kind = KINDS.index(data.kind) if isinstance(data, Image) else kind_of(array)
-        axis = find_channel_axis(array.shape, channel_axis)
+        has_pictures = _is_axis(channel_axis, pictures, array.ndim)
+        axis = pictures if has_pictures else find_channel_axis(array.shape, channel_axis)
         self.channel_axis = axis
         self.axis = None
         if axis is None:
             self.volumes = [volume_of(array, False, kind)]
-        elif array.shape[axis] in COLOR_COMPONENTS and (as_color or axis == array.ndim - 1):
+        elif (
+            not has_pictures
+            and array.shape[axis] in COLOR_COMPONENTS
+            and (as_color or axis == array.ndim - 1)
+        ):
             self.volumes = [volume_of(da.moveaxis(array, axis, -1), True, kind)]
         else:
             before = (slice(None),) * axis
             parts = [array[(*before, i)] for i in range(array.shape[axis])]
-            self.volumes, self.axis = [volume_of(part, False, kind) for part in parts], axis
+            self.volumes, self.axis = [volume_of(part, has_pictures, kind) for part in parts], axis
         self.is_stack = self.volumes[0].form.is_stack
 
     def operand(self, name: str, data: ImageLike) -> list[Volume]:
         """One for each of our images. An array with one axis more than they have has channels."""
         data = imread(data) if isinstance(data, str | os.PathLike) else data
         shape = data.shape if hasattr(data, "shape") else np.shape(data)
-        if isinstance(data, Image):
+        if isinstance(data, Image) or _axis_of_pictures(data) is not None:
             other = _Channels(data, ...)
         elif len(shape) <= 2 + self.is_stack:
             other = _Channels(data, None)
@@ -169,7 +191,7 @@ class _Channels:
             table: Delayed = delayed(stacked_tables, pure=True)("channel", results)
             return table
         axis = moved_channel_axis(self.axis, steps, self.is_stack, first.form.is_stack)
-        return with_kind(da.stack([each.array for each in results], axis), first.form.layout.kind)
+        return stacked(results, axis)
 
 
 def _on_channels(

@@ -1,5 +1,6 @@
 """measure, from the exact sums of each chunk, and the steps that look labels up in its table."""
 
+import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -18,6 +19,8 @@ from ._calls import Call
 from ._labels import look_up
 from ._volumes import Tasks, Volume, boxes_of
 from ._workers import Choice
+
+_MOST_COVERINGS = 16
 
 
 class Words(NamedTuple):
@@ -101,9 +104,24 @@ class _Census:
         self.table = add("tabulate", _tabulate, self.tasks.reduce("add", _added, sums))
 
 
+def _warn_unless_labels(table: Table, pixels: int) -> Table:
+    """Objects' boxes cover an image about once, and those of a picture's grey levels once each."""
+    sides = [table[f"max_{axis}"] - table[f"min_{axis}"] + 1.0 for axis in "xyz"]
+    if np.prod(sides, axis=0).sum() > _MOST_COVERINGS * pixels:
+        warn_of(
+            0,
+            "measure: the image does not look like labels, and each grey value counts as an "
+            "object; use threshold() and label() first, or use statistics()",
+        )
+    return table
+
+
 def measure(call: Call) -> Delayed:
-    census = _Census(call, call.named.get("intensity"))
-    return census.tasks.delayed(census.table)
+    census, form = _Census(call, call.named.get("intensity")), call.source.form
+    table = census.table
+    if form.layout.kind != LABELS:
+        table = census.tasks.add("check", _warn_unless_labels, table, math.prod(form.sides))
+    return census.tasks.delayed(table)
 
 
 def _mapped(

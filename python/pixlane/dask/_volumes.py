@@ -29,6 +29,7 @@ _FAN_IN = 8
 # An array's name says what its samples stand for. So a result keeps that as an Image does, until
 # Dask's own functions make another array of it.
 _NAME = re.compile(rf"pixlane-\w+-({'|'.join(KINDS)})-[0-9a-f]+")
+_PICTURES = re.compile(r"pixlane-pictures_(\d)-")
 
 
 def _name_for(what: str, kind: int, *identity: object) -> str:
@@ -41,8 +42,16 @@ def kind_of(array: da.Array) -> int:
     return MASK if array.dtype == bool else INTENSITY
 
 
-def with_kind(array: da.Array, kind: int) -> da.Array:
-    name = _name_for("channels", kind, array.name)
+def axis_of_pictures(array: da.Array) -> int | None:
+    """The channel axis of a result whose channels are each in colour, which its shape hides."""
+    match = _PICTURES.match(array.name)
+    return int(match[1]) if match else None
+
+
+def stacked(channels: Sequence[Volume], axis: int) -> da.Array:
+    array, form = da.stack([each.array for each in channels], axis), channels[0].form
+    what = f"pictures_{axis}" if form.color_axis else "channels"
+    name = _name_for(what, form.layout.kind, array.name)
     keys = [((name, *index), (array.name, *index)) for index in np.ndindex(array.numblocks)]
     layer: dict[Any, Any] = {ours: Alias(ours, theirs) for ours, theirs in keys}
     inputs: list[Any] = [array]
