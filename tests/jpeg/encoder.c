@@ -107,7 +107,7 @@ TEST(large_and_small_frames_in_flight_keep_their_bytes)
     for (uint32_t i = 0; i < KINDS; i++) {
         const uint32_t side = i % 3 == 1 ? 64 : is_gpu ? 2560 : 480;
         pictures[i] =
-            picture_make((picture_spec){side + 16 * i, side, encoder_formats[3 * i], .seed = i});
+            picture_make((picture_spec){side + 16 * i, side, encoder_formats[3UL * i], .seed = i});
         if (i % 2 == 0)
             picture_move_to(&pictures[i], target);
         options[i] = *OPTIONS(.optimize = i % 2);
