@@ -70,6 +70,7 @@ void pxl_graph_clear(pxl_graph *graph)
     free(graph->stages);
     graph->stages = NULL;
     graph->stage_count = 0;
+    graph->warning = NULL;
 }
 
 pxl_status pxl_work_launch(const pxl_work *work, const pxl_module *module, const char *kernel,

@@ -154,7 +154,6 @@ static pxl_status build_for(pxl_pipeline *self, const pxl_image *input)
         return PXL_OK;
     pxl_runner_forget_graph(&self->runner);
     pxl_graph_clear(&self->graph);
-    self->graph.warning = NULL;
     PXL_TRY(pxl_recipe_build(&self->recipe, &self->graph, self->output_stages));
     self->is_built = true;
     return PXL_OK;

@@ -1,6 +1,5 @@
 """Taking arrays apart into channels, and choosing how a step crosses chunks."""
 
-import operator
 import os
 from collections.abc import Callable, Mapping
 from typing import Any
@@ -128,25 +127,21 @@ def _axis_of_pictures(data: ImageLike) -> int | None:
     return axis_of_pictures(data) if isinstance(data, da.Array) else None
 
 
-def _is_axis(given: ChannelAxis, axis: int | None, axes: int) -> bool:
-    if axis is None or given is None or given is ...:
-        return False
-    return operator.index(given) in (axis, axis - axes)
-
-
 class _Channels:
     """An array's images: one, which may be in colour, or one for each place along `axis`."""
 
     def __init__(self, data: ImageLike, channel_axis: ChannelAxis, as_color: bool = False) -> None:
-        pictures = _axis_of_pictures(data)
-        if channel_axis is ... and pictures is not None:
-            channel_axis = pictures
-        elif channel_axis is ... and isinstance(data, Image):
-            channel_axis = data.channel_axis
+        if isinstance(data, Image):
+            channel_axis = data.channel_axis if channel_axis is ... else channel_axis
         array = da.asarray(np.asarray(data) if isinstance(data, Image) else data)
         check_array(array)
         kind = KINDS.index(data.kind) if isinstance(data, Image) else kind_of(array)
-        has_pictures = _is_axis(channel_axis, pictures, array.ndim)
+        pictures = _axis_of_pictures(data)
+        has_pictures = pictures is not None and channel_axis in (
+            ...,
+            pictures,
+            pictures - array.ndim,
+        )
         axis = pictures if has_pictures else find_channel_axis(array.shape, channel_axis)
         self.channel_axis = axis
         self.axis = None
