@@ -16,6 +16,7 @@ static pxl_status choose_lanes(const pxl_device *device, pxl_jpeg_kernels *kerne
 {
     const uint32_t memory = device->limits.most_group_bytes;
     uint32_t lanes = pxl_min(kernels->code.most_lanes, kernels->count_symbols.most_lanes);
+    lanes = pxl_min(lanes, kernels->code_kept.most_lanes);
     while (lanes > 0 && JPEG_CODE_MEMORY(lanes) > memory)
         lanes -= KERNEL_LANE_STEP;
     kernels->code_lanes = lanes;
@@ -34,6 +35,7 @@ static pxl_status prepare_kernels(pxl_device *device, pxl_jpeg_kernels *kernels)
     PXL_TRY(pxl_kernel_get(device, module, "jpeg_count_symbols", &kernels->count_symbols));
     PXL_TRY(pxl_kernel_get(device, module, "jpeg_build_tables", &kernels->build_tables));
     PXL_TRY(pxl_kernel_get(device, module, "jpeg_code", &kernels->code));
+    PXL_TRY(pxl_kernel_get(device, module, "jpeg_code_kept", &kernels->code_kept));
     PXL_TRY(pxl_kernel_get(device, module, "jpeg_measure", &kernels->measure));
     PXL_TRY(pxl_kernel_get(device, module, "jpeg_write", &kernels->write));
     PXL_TRY(choose_lanes(device, kernels));

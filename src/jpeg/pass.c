@@ -11,6 +11,8 @@
 #define USUAL_SLOT_BYTES 64
 /* For each compute unit. */
 #define SMALL_PASS_GROUPS 3
+/* For kept tokens and uploads together, so that any 4K frame stays under 100 MB. */
+#define MOST_BYTES_WHEN_KEEPING 72000000
 
 typedef struct workspace {
     pxl_buffer sources; /* and the staged planes after them */
@@ -20,6 +22,7 @@ typedef struct workspace {
     pxl_buffer byte_counts;
     pxl_buffer slots;
     pxl_buffer output;
+    pxl_buffer kept; /* shares the output's memory, which is written later */
     pxl_buffer results;
 } workspace;
 
@@ -90,6 +93,18 @@ static bool writes_to_host(const pxl_jpeg_job *job)
     return (job->is_awaited || is_small) && device->limits.kernels_reach_pinned;
 }
 
+/* Zero if the pass transforms its blocks again instead. */
+static uint64_t kept_token_bytes(const pxl_jpeg_job *job)
+{
+    const pxl_jpeg_pass *pass = &job->kernel_job->pass;
+    const uint64_t bytes =
+        (uint64_t)pass->group_count * job->context->kernels->code_lanes * JPEG_KEPT_BYTES;
+    const bool fits = bytes + pass->upload_bytes + pass->staged_bytes <= MOST_BYTES_WHEN_KEEPING;
+    return job->settings.optimize && !pass->is_band && fits ? bytes : 0;
+}
+
+_Static_assert(JPEG_KEPT_BYTES <= JPEG_BLOCK_MOST_STUFFED, "tokens fit the planned output");
+
 /* plan.c has allowed for all that is asked for here. */
 static pxl_status lay_out_workspace(pxl_jpeg_job *job, workspace *parts)
 {
@@ -97,6 +112,7 @@ static pxl_status lay_out_workspace(pxl_jpeg_job *job, workspace *parts)
     pxl_kernel_job *state = job->kernel_job;
     const pxl_jpeg_pass *pass = &state->pass;
     const uint64_t groups = pass->group_count;
+    const uint64_t kept_bytes = kept_token_bytes(job);
     const struct {
         pxl_buffer *part;
         uint64_t size;
@@ -107,7 +123,7 @@ static pxl_status lay_out_workspace(pxl_jpeg_job *job, workspace *parts)
         {&parts->bit_counts, pxl_round_up(groups, 4) * sizeof(u32)},
         {&parts->byte_counts, pxl_round_up(groups, 4) * sizeof(u32)},
         {&parts->slots, groups * state->pack.slot_words * sizeof(u32)},
-        {&parts->output, writes_to_host(job) ? 0 : state->pack.output_size},
+        {&parts->output, pxl_max(kept_bytes, writes_to_host(job) ? 0 : state->pack.output_size)},
         {&parts->results, device->limits.kernels_reach_pinned ? 0 : results_bytes(job)},
     };
     uint64_t offsets[PXL_COUNT(wanted) + 1] = {0};
@@ -117,6 +133,7 @@ static pxl_status lay_out_workspace(pxl_jpeg_job *job, workspace *parts)
                                &state->workspace));
     for (size_t i = 0; i < PXL_COUNT(wanted); i++)
         *wanted[i].part = pxl_buffer_slice(state->workspace, offsets[i], wanted[i].size);
+    parts->kept = pxl_buffer_slice(parts->output, 0, kept_bytes);
     return PXL_OK;
 }
 
@@ -322,13 +339,14 @@ pxl_status pxl_jpeg_launch_pass(pxl_jpeg_job *job)
         .codes_per_image = settings->optimize ? 2 * JPEG_SYMBOLS : 0,
         .slot_words = state->pack.slot_words,
         .marker_words = state->pack.marker_words,
+        .keeps_tokens = parts.kept.size > 0,
     };
     PXL_TRY(follow_producers(job));
     PXL_TRY(send_sources(job, &parts, &params));
 
     const pxl_jpeg_constants *layout = NULL;
     pxl_launch code = {
-        .kernel = &kernels->code,
+        .kernel = params.keeps_tokens ? &kernels->code_kept : &kernels->code,
         .groups = state->pass.group_count,
         .lanes = kernels->code_lanes,
         .group_bytes = JPEG_CODE_MEMORY(kernels->code_lanes),
@@ -346,6 +364,7 @@ pxl_status pxl_jpeg_launch_pass(pxl_jpeg_job *job)
                 [JPEG_CODE_SLOTS] = parts.slots,
                 [JPEG_CODE_SEGMENTS] = parts.segments,
                 [JPEG_CODE_BIT_COUNTS] = parts.bit_counts,
+                [JPEG_CODE_KEPT] = parts.kept,
             },
     };
     if (settings->optimize)

@@ -8,6 +8,7 @@ struct pxl_jpeg_kernels {
     pxl_kernel count_symbols;
     pxl_kernel build_tables;
     pxl_kernel code;
+    pxl_kernel code_kept;
     pxl_kernel measure;
     pxl_kernel write;
     uint32_t code_lanes;

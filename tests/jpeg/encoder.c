@@ -301,17 +301,35 @@ TEST(a_4k_frame_in_flight_needs_under_100_megabytes)
 {
     if (effort(100) < 100 || !target_runs_kernels())
         skip();
-    /* The most input and the most blocks that a frame can have. */
+    /* The most input and the most blocks that a frame can have, then those that keep tokens. */
+    const pxl_format formats[] = {PXL_FORMAT_YUV444P10, PXL_FORMAT_UYVY, PXL_FORMAT_NV12};
+    for (size_t i = 0; i < PXL_COUNT(formats); i++) {
+        picture made =
+            picture_make((picture_spec){3840, 2160, formats[i], .content = CONTENT_SCENE});
+        pxl_device *device = open_target(0);
+        if (formats[i] == PXL_FORMAT_UYVY)
+            picture_move_to(&made, device);
+        const uint64_t image_bytes = usage_of(device).device_bytes;
+        pxl_jpeg_encoder *encoder = create_encoder(device, NULL);
+        pxl_bytes file;
+        assert_ok(pxl_jpeg_submit(encoder, made.image, OPTIONS(.optimize = true)));
+        assert_ok(pxl_jpeg_receive(encoder, &file));
+        assert_in_range(usage_of(device).peak_device_bytes - image_bytes, 1, 100000000);
+        pxl_jpeg_encoder_destroy(&encoder);
+        picture_free(&made);
+        pxl_device_close(&device);
+    }
+}
+
+TEST(a_frame_too_big_to_keep_its_tokens_has_the_same_bytes)
+{
+    if (effort(100) < 100 || !target_runs_kernels())
+        skip();
     picture made =
-        picture_make((picture_spec){3840, 2160, PXL_FORMAT_YUV444P10, .content = CONTENT_SCENE});
-    pxl_device *device = open_target(0);
-    pxl_jpeg_encoder *encoder = create_encoder(device, NULL);
-    pxl_bytes file;
-    assert_ok(pxl_jpeg_submit(encoder, made.image, OPTIONS(.optimize = true)));
-    assert_ok(pxl_jpeg_receive(encoder, &file));
-    assert_in_range(usage_of(device).peak_device_bytes, 1, 100000000);
+        picture_make((picture_spec){3200, 2100, PXL_FORMAT_YUV444P, .content = CONTENT_SCENE});
+    pxl_jpeg_encoder *encoder = create_encoder(target, NULL);
+    assert_encodes_right(encoder, &made, OPTIONS(.optimize = true));
     pxl_jpeg_encoder_destroy(&encoder);
-    pxl_device_close(&device);
     picture_free(&made);
 }
 
@@ -387,6 +405,7 @@ int main(int argc, char **argv)
         cmocka_unit_test(too_little_memory_says_how_much_is_needed),
         cmocka_unit_test(a_steady_stream_allocates_nothing),
         cmocka_unit_test(a_4k_frame_in_flight_needs_under_100_megabytes),
+        cmocka_unit_test(a_frame_too_big_to_keep_its_tokens_has_the_same_bytes),
         cmocka_unit_test(a_gpus_usual_depth_leaves_room_for_4k_frames),
         cmocka_unit_test(a_thousand_encoders_leave_memory_flat),
         cmocka_unit_test(libjpeg_is_not_trusted_past_a_billion_symbols),

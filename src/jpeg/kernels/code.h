@@ -1,4 +1,5 @@
 /* jpeg_code: from pixels to each segment's Huffman codes, with no coefficient reaching memory.
+ * jpeg_code_kept is its second half alone.
  *
  * A lane codes its block over the tokens it has already read, in its own column, so it needs
  * neither a first pass for the length nor atomics. A scan then places the blocks. Each word of the
@@ -7,6 +8,7 @@
 #ifndef PXL_JPEG_KERNELS_CODE_H
 #define PXL_JPEG_KERNELS_CODE_H
 
+#include "jpeg/kernels/kept.h"
 #include "jpeg/kernels/segment.h"
 
 #define ALL_ONES 0xffffffffU
@@ -39,16 +41,17 @@ INLINE u32 bits_of_value(i32 value, u32 bits_above)
 /* Returns the number of bits. They start at the top of the column, and at least a word of ones
  * follows them. A token is 32 bits and its code at most 26, so writing never overtakes reading. */
 INLINE u32 code_block(SHARED jpeg_code_memory *memory, SHARED const u32 *codes, u32 column,
-                      i32 difference, u32 tokens_end)
+                      const block_head head)
 {
     bit_writer writer = {0, 0, column};
-    const u32 size = dc_size(difference);
+    const u32 size = dc_size(head.difference);
     put_code(memory, &writer, codes[JPEG_DC_SYMBOLS + size],
-             bits_of_value(difference, ALL_ONES << size));
+             bits_of_value(head.difference, ALL_ONES << size));
     u32 previous = empty_token(0);
     u32 upcoming = load_at(memory, column + JPEG_COLUMN_STEP);
     NO_UNROLL
-    for (u32 place = column + JPEG_COLUMN_STEP; place < tokens_end; place += JPEG_COLUMN_STEP) {
+    for (u32 place = column + JPEG_COLUMN_STEP; place < head.tokens_end;
+         place += JPEG_COLUMN_STEP) {
         ac_run run = read_token(upcoming, &previous);
         upcoming = load_at(memory, place + JPEG_COLUMN_STEP);
         const u32 top = top_bit_of(run.value);
@@ -154,30 +157,33 @@ INLINE jpeg_segment describe_segment(SHARED const jpeg_code_memory *memory, u32 
     return segment;
 }
 
-KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
+/* The first phase. */
+INLINE void start_coding(SHARED jpeg_code_memory *memory, const jpeg_code_params params,
+                         const kernel_buffers buffers, u32 group, u32 lane, u32 lanes)
 {
-    SHARED jpeg_code_memory *memory = (SHARED jpeg_code_memory *)shared;
     const u32 image = image_of_group(params, buffers.at[JPEG_CODE_SOURCES], group);
     GLOBAL const u32 *codes =
         (GLOBAL const u32 *)buffers.at[JPEG_CODE_TABLES] + (size_t)image * params.codes_per_image;
-    FOR_EACH_LANE(lane, lanes) {
-        start_segment(memory, params, buffers, group, image, lane, lanes);
-        NO_UNROLL
-        for (u32 i = lanes - 1 - lane; i < 2 * JPEG_SYMBOLS / 4; i += lanes)
-            ((SHARED words4 *)memory->symbols)[i] = ((GLOBAL const words4 *)codes)[i];
-    }
-    u32 tokens_end[LANE_COPIES];
-    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tokens_end);
+    start_segment(memory, params, buffers, group, image, lane, lanes);
+    NO_UNROLL
+    for (u32 i = lanes - 1 - lane; i < 2 * JPEG_SYMBOLS / 4; i += lanes)
+        ((SHARED words4 *)memory->symbols)[i] = ((GLOBAL const words4 *)codes)[i];
+}
 
+INLINE void code_own_block(SHARED jpeg_code_memory *memory, const lane_block own, u32 column,
+                           const block_head head)
+{
+    const u32 block = own.index - blocks_per_mcu(&memory->source);
+    memory->column_of[block] = column;
+    memory->lengths[block] =
+        code_block(memory, memory->symbols[own.component ? 1 : 0], column, head);
+}
+
+/* The phases after the blocks' coding, with the barrier that ends it. */
+INLINE void write_segment(SHARED jpeg_code_memory *memory, const jpeg_code_params params,
+                          const kernel_buffers buffers, u32 group, u32 lanes)
+{
     FOR_EACH_LANE(lane, lanes) {
-        const lane_block own = block_of_lane(&memory->source, lane);
-        if (is_coded(memory, own)) {
-            const u32 block = own.index - blocks_per_mcu(&memory->source);
-            memory->column_of[block] = column_of_lane(memory, lane);
-            memory->lengths[block] = code_block(
-                memory, memory->symbols[own.component ? 1 : 0], column_of_lane(memory, lane),
-                dc_difference(memory, own, params.restart_interval), tokens_end[LANE_COPY(lane)]);
-        }
         /* The last lane has chroma, if anything, and so time to spare. */
         if (lane == lanes - 1)
             ((GLOBAL jpeg_segment *)buffers.at[JPEG_CODE_SEGMENTS])[group] =
@@ -200,6 +206,41 @@ KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
             JPEG_SLOT_WORDS(params.marker_words, bits) <= params.slot_words)
             write_block(memory, block, slot + params.marker_words);
     }
+}
+
+KERNEL(jpeg_code, jpeg_code_params, JPEG_CODE_LANES, 4)
+{
+    SHARED jpeg_code_memory *memory = (SHARED jpeg_code_memory *)shared;
+    FOR_EACH_LANE(lane, lanes)
+        start_coding(memory, params, buffers, group, lane, lanes);
+    u32 tokens_end[LANE_COPIES];
+    transform_segment(memory, buffers.at[JPEG_CODE_ARENA], lanes, tokens_end);
+    FOR_EACH_LANE(lane, lanes) {
+        const lane_block own = block_of_lane(&memory->source, lane);
+        if (is_coded(memory, own)) {
+            const block_head head = {dc_difference(memory, own, params.restart_interval),
+                                     tokens_end[LANE_COPY(lane)]};
+            code_own_block(memory, own, column_of_lane(memory, lane), head);
+        }
+    }
+    write_segment(memory, params, buffers, group, lanes);
+}
+
+KERNEL(jpeg_code_kept, jpeg_code_params, JPEG_CODE_LANES, 4)
+{
+    SHARED jpeg_code_memory *memory = (SHARED jpeg_code_memory *)shared;
+    FOR_EACH_LANE(lane, lanes) {
+        start_coding(memory, params, buffers, group, lane, lanes);
+        restore_column(memory, kept_quads(buffers, group, lane, lanes), lane, lanes);
+    }
+    group_barrier();
+    FOR_EACH_LANE(lane, lanes) {
+        const lane_block own = block_of_lane(&memory->source, lane);
+        const u32 column = column_of_lane(memory, lane);
+        if (is_coded(memory, own))
+            code_own_block(memory, own, column, load_head(memory, column));
+    }
+    write_segment(memory, params, buffers, group, lanes);
 }
 
 #endif

@@ -7,6 +7,7 @@
  *
  *     jpeg_count_symbols, jpeg_build_tables   for optimised tables only
  *     jpeg_code      pixels to Huffman codes; each segment's bits go to a slot of its own
+ *                    (jpeg_code_kept starts from the tokens that the count of the same pass kept)
  *     jpeg_measure   each segment's size in the file, once aligned and stuffed
  *     jpeg_write     the file's bytes */
 #ifndef PXL_JPEG_KERNELS_INTERFACE_H
@@ -44,6 +45,9 @@ enum {
  */
 #define JPEG_BLOCK_MOST_BYTES 212
 #define JPEG_BLOCK_MOST_STUFFED 418
+
+/* A block's 64 words, between counting and coding. */
+#define JPEG_KEPT_BYTES 256
 
 #define JPEG_CODE_LANES 192
 #define JPEG_PACK_LANES 192
@@ -114,7 +118,7 @@ typedef struct jpeg_code_params {
     u32 codes_per_image; /* zero when all share the standard tables */
     u32 slot_words;
     u32 marker_words; /* a slot starts with the byte positions of the restart markers within it */
-    u32 unused;
+    u32 keeps_tokens;
 } jpeg_code_params;
 
 enum {
@@ -125,6 +129,7 @@ enum {
     JPEG_CODE_SLOTS,
     JPEG_CODE_SEGMENTS,
     JPEG_CODE_BIT_COUNTS,
+    JPEG_CODE_KEPT,
 };
 
 typedef struct jpeg_segment {

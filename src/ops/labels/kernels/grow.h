@@ -53,12 +53,7 @@ KERNEL(grow_step, grow_params, KERNEL_MAX_LANES, 6)
             if ((u32)at.x >= plane.across || !is_in_plane(plane, at.y, at.z))
                 continue;
             const u32 index = word_index(plane, at.x, at.y, at.z);
-            const u32 left = plane.size[0] - 32 * (u32)at.x;
-            const u32 inside = params.has_mask ? ((GLOBAL const u32 *)buffers.at[4])[index]
-                               : left < 32     ? (1U << left) - 1
-                                               : 0xffffffffU;
-            const u32 open = inside & ~taken[index];
-            u32 gains = open ? open & reached_bits(params, taken, at) : 0;
+            u32 gains = gained_bits(params, taken, (GLOBAL const u32 *)buffers.at[4], at);
             ((GLOBAL u32 *)buffers.at[3])[index] = taken[index] | gains;
             for (u32 place = gains ? shared_take(gained_count, count_ones(gains)) : 0; gains;
                  gains &= gains - 1)

@@ -42,6 +42,17 @@ INLINE u32 reached_bits(const grow_params params, GLOBAL const u32 *taken, const
     return reached;
 }
 
+/* Those of them that are free and within the mask, or without one within the plane. */
+INLINE u32 gained_bits(const grow_params params, GLOBAL const u32 *taken, GLOBAL const u32 *mask,
+                       const spot at)
+{
+    const u32 index = word_index(params.plane, at.x, at.y, at.z);
+    const u32 left = params.plane.size[0] - 32 * (u32)at.x;
+    const u32 inside = params.has_mask ? mask[index] : left < 32 ? (1U << left) - 1 : ~0U;
+    const u32 open = inside & ~taken[index];
+    return open ? open & reached_bits(params, taken, at) : 0;
+}
+
 /* `at` counts pixels from the plane's start. */
 INLINE void take_largest(const grow_params params, GLOBAL u8 *labels, GLOBAL const u32 *taken,
                          const spot at)

@@ -37,15 +37,6 @@ INLINE u32 index_of(const front *self, const spot at)
     return word_index(self->box.plane, at.x, at.y, at.z);
 }
 
-INLINE u32 gains_in(const front *self, const grow_params *step, const spot at)
-{
-    const u32 index = index_of(self, at);
-    const u32 left = step->plane.size[0] - 32 * (u32)at.x;
-    const u32 inside = step->has_mask ? self->inside[index] : left < 32 ? (1U << left) - 1 : ~0U;
-    const u32 open = inside & ~self->taken[index];
-    return open ? open & reached_bits(*step, self->taken, at) : 0;
-}
-
 /* Wakes the word's block, as if it had changed in the latest launch. */
 INLINE void leave_to_launches(const front *self, const spot at)
 {
@@ -61,7 +52,8 @@ INLINE void list_if_growing(front *self, const spot at)
     if ((u32)at.x >= self->box.plane.across || !is_in_plane(self->box.plane, at.y, at.z))
         return;
     const u32 index = index_of(self, at);
-    if (self->marks[index] & ~self->taken[index] || !gains_in(self, &self->box, at))
+    if (self->marks[index] & ~self->taken[index] ||
+        !gained_bits(self->box, self->taken, self->inside, at))
         return;
     if (self->count == self->room) {
         self->is_too_broad = true;
@@ -92,7 +84,7 @@ INLINE void advance(const front *self, const grow_params *step, u8 *labels)
 {
     for (u32 i = 0; i < self->count; i++) {
         const spot at = self->words[i].at;
-        self->words[i].gains = gains_in(self, step, at);
+        self->words[i].gains = gained_bits(*step, self->taken, self->inside, at);
         for (u32 rest = self->words[i].gains; rest; rest &= rest - 1)
             take_largest(*step, labels, self->taken,
                          (spot){32 * at.x + __builtin_ctz(rest), at.y, at.z});
@@ -119,7 +111,7 @@ INLINE void renew_list(front *self)
     u32 kept = 0;
     for (u32 i = 0; i < self->count; i++) {
         const u32 index = index_of(self, self->words[i].at);
-        if (i >= old_count || gains_in(self, &self->box, self->words[i].at))
+        if (i >= old_count || gained_bits(self->box, self->taken, self->inside, self->words[i].at))
             self->words[kept++] = self->words[i];
         else
             self->marks[index] = self->taken[index];
