@@ -215,6 +215,13 @@ static void a_steady_stream_takes_nothing_more_from_the_device(void **state)
     assert_ok(pxl_source_open("test:", SOURCE(.width = 64, .height = 64, .device = test_device),
                               &source));
     assert_ok(pxl_sink_open("null:", SINK(.device = test_device, .max_in_flight = 3), &sink));
+    /* The sink holds three frames, this thread one, and the source's thread up to three. When it
+     * first gets that far ahead is the scheduler's choice, so the seven are made now. */
+    pxl_frame *held[7];
+    for (size_t i = 0; i < 7; i++)
+        assert_ok(pxl_source_read(source, &held[i]));
+    for (size_t i = 0; i < 7; i++)
+        pxl_frame_release(&held[i]);
     uint64_t settled = 0;
     for (int i = 0; i < 200; i++) {
         pxl_frame *frame;
