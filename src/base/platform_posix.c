@@ -118,21 +118,50 @@ void *pxl_library_symbol(void *library, const char *name)
     return dlsym(library, name);
 }
 
+#ifdef PXL_SANITIZED
+/* With no slack, so that a stray byte on either side is seen. */
+static void *allocate_on_line(size_t size)
+{
+    void *memory;
+    return posix_memalign(&memory, PXL_CACHE_LINE, size) == 0 ? memory : NULL;
+}
+
+void pxl_aligned_free(void *memory)
+{
+    free(memory);
+}
+#else
+/* In glibc, posix_memalign() looks for more room than it keeps, so a freed image is too small for
+ * the next of its size, and the heap grows. The byte before the memory says where malloc()'s began.
+ */
+static void *allocate_on_line(size_t size)
+{
+    uint8_t *start = malloc(size + PXL_CACHE_LINE);
+    if (!start)
+        return NULL;
+    const uint8_t skipped = PXL_CACHE_LINE - (uintptr_t)start % PXL_CACHE_LINE;
+    start[skipped - 1] = skipped;
+    return start + skipped;
+}
+
+void pxl_aligned_free(void *memory)
+{
+    uint8_t *bytes = memory;
+    if (bytes)
+        free(bytes - bytes[-1]);
+}
+#endif
+
 void *pxl_aligned_allocate(uint64_t size)
 {
-    void *memory = NULL;
-    if (size > PTRDIFF_MAX || posix_memalign(&memory, PXL_CACHE_LINE, size) != 0)
+    void *memory = size > PTRDIFF_MAX - PXL_CACHE_LINE ? NULL : allocate_on_line(size);
+    if (!memory)
         return NULL;
     /* Touching a photograph's small pages takes half as long as encoding it. */
     const uint64_t before = (0 - (uintptr_t)memory) % HUGE_PAGE;
     if (size >= 2 * HUGE_PAGE)
         madvise((char *)memory + before, (size - before) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
     return memory;
-}
-
-void pxl_aligned_free(void *memory)
-{
-    free(memory);
 }
 
 static bool sync_dma_buffer(int descriptor, bool begins)

@@ -106,6 +106,21 @@ static void memory_is_flat_over_100000_frames(void **state)
     assert_in_range(many, 1, few + 2000 + few / 50);
 }
 
+static void photographs_take_the_memory_of_those_before_them(void **state)
+{
+    (void)state;
+#ifdef PXL_SANITIZED
+    skip();
+#endif
+    const long photograph_kilobytes = 3000 * 2000 * 3 / 1000;
+    succeeded(on_cpu("pixlane run test: --size 3000x2000 -o first.ppm"));
+    succeeded(shell("for i in $(seq 47); do ln first.ppm $i.ppm; done"));
+    /* One core has one worker, so the bound does not follow the machine. */
+    const outcome got = succeeded(on_cpu("taskset -c \"$(taskset -cp $$ | sed 's/.*[ ,-]//')\" "
+                                         "pixlane run *.ppm -o 'out/{name}.jpg'"));
+    assert_in_range(got.peak_kilobytes, 1, 3 * photograph_kilobytes);
+}
+
 static void ten_thousand_files_need_few_descriptors(void **state)
 {
     (void)state;
@@ -190,6 +205,7 @@ int main(void)
         SCRATCH_TEST(a_stalled_output_costs_live_frames_and_no_memory),
         SCRATCH_TEST(a_stalled_output_costs_a_file_nothing),
         SCRATCH_TEST(memory_is_flat_over_100000_frames),
+        SCRATCH_TEST(photographs_take_the_memory_of_those_before_them),
         SCRATCH_TEST(ten_thousand_files_need_few_descriptors),
         SCRATCH_TEST(a_full_disk_in_mid_run_leaves_only_whole_files),
         SCRATCH_TEST(too_many_live_streams_are_refused),
