@@ -168,7 +168,9 @@ def share_near(spots: Array, others: Array) -> float:
     return float(ndimage.maximum_filter(others, 5)[spots > 0].mean())
 
 
-def agree(case: Case, ours: Array, theirs: Array) -> bool:
+def agree(case: Case, ours: Any, theirs: Any) -> bool:
+    if case.operation == "measure":
+        return list(ours) == list(theirs) and all(np.array_equal(ours[c], theirs[c]) for c in ours)
     if ours.shape != theirs.shape:
         return False
     if case.operation == "label":

@@ -45,3 +45,14 @@ def test_labels_may_differ_only_in_their_numbers(monkeypatch):
     assert agree(case, ours, np.array([[7, 7, 0, 1, 0, 2]]))
     assert not agree(case, ours, np.array([[1, 1, 0, 2, 0, 2]]))
     assert not agree(case, ours, np.array([[1, 4, 0, 2, 0, 3]]))
+
+
+def test_two_devices_tables_must_be_equal(monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "bench")
+    from filter_cases import CASES, agree
+
+    case = next(case for case in CASES if case.name == "measure-10")
+    ours = {"label": np.array([1, 2]), "area": np.array([5, 6])}
+    assert agree(case, ours, dict(ours))
+    assert not agree(case, ours, ours | {"area": np.array([5, 7])})
+    assert not agree(case, ours, {"label": ours["label"]})
