@@ -48,10 +48,10 @@ dev_bundle() {
     echo "    tar xf ${BUNDLE#*/} && pixlane-bundle/dev gpu"
 }
 
-# Containers have NVIDIA's OpenCL library but no vendor file that names it.
+# Containers have NVIDIA's OpenCL library but no vendor file that names it. OCL_ICD_FILENAMES is not
+# enough: pyclesperanto's own loader, as the second in a process, found only its first entry.
 register_nvidia_opencl() {
     has nvidia-smi && [ -z "${OCL_ICD_VENDORS:-}" ] || return 0
-    [[ ${OCL_ICD_FILENAMES:-} != *nvidia-opencl* ]] || return 0
     ! grep -qs nvidia-opencl /etc/OpenCL/vendors/*.icd || return 0
     export OCL_ICD_VENDORS=$PWD/$logs/vendors/
     mkdir -p "$OCL_ICD_VENDORS"
