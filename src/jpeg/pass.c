@@ -11,7 +11,7 @@
 #define USUAL_SLOT_BYTES 64
 /* For each compute unit. */
 #define SMALL_PASS_GROUPS 3
-/* For kept tokens and uploads together, so that any 4K frame stays under 100 MB. */
+/* For kept tokens and uploads together, so that a usual 4K frame stays under 100 MB. */
 #define MOST_BYTES_WHEN_KEEPING 72000000
 
 typedef struct workspace {

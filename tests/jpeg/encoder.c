@@ -301,7 +301,7 @@ TEST(a_4k_frame_in_flight_needs_under_100_megabytes)
 {
     if (effort(100) < 100 || !target_runs_kernels())
         skip();
-    /* The most input and the most blocks that a frame can have, then those that keep tokens. */
+    /* The most input and the most blocks that a frame can have, then those that may keep tokens. */
     const pxl_format formats[] = {PXL_FORMAT_YUV444P10, PXL_FORMAT_UYVY, PXL_FORMAT_NV12};
     for (size_t i = 0; i < PXL_COUNT(formats); i++) {
         picture made =
